@@ -1,5 +1,6 @@
 """Serving an application with waitress."""
 
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -84,13 +85,32 @@ class _Parser(HTTPRequestParser):
         return consumed
 
 
+class _Channel(HTTPChannel):
+    """While a request's thread sends, waitress's loop would spin on the socket that it may not write to.
+
+    That thread wakes the loop afterwards, if anything is left to send.
+    """
+
+    error_task_class = _ProblemTask
+    _sending = False
+
+    def send(self, data: bytes, do_close: bool = True) -> int:
+        self._sending = True
+        try:
+            return super().send(data, do_close)
+        finally:
+            self._sending = False
+
+    def writable(self) -> bool:
+        return not self._sending and HTTPChannel.writable(self)
+
+
 def _channel_class(room_for: Room) -> type[HTTPChannel]:
     class Parser(_Parser):
         room = staticmethod(room_for)
 
-    class Channel(HTTPChannel):
+    class Channel(_Channel):
         parser_class = Parser
-        error_task_class = _ProblemTask
 
     return Channel
 
@@ -129,6 +149,8 @@ class Server:
 
     def run(self) -> None:
         """Serve until Ctrl-C or a polite kill."""
+        gc.freeze()  # a full collection would halt every request for a tenth of a second
+        gc.set_threshold(20_000)
         try:
             self._server.run()
         finally:
