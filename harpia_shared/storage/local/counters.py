@@ -12,14 +12,20 @@ class LocalCounters:
 
     def add(self, name: str, amount: int, limit: int, expires_at: float) -> bool:
         with self._database.writing(durable=False) as connection:
-            row = connection.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
-            total = (row[0] if row else 0) + amount
-            if total > limit:
-                return False
-            if not row:
-                connection.execute("DELETE FROM counters WHERE expires_at < ?", (time.time(),))
-            connection.execute("INSERT OR REPLACE INTO counters VALUES (?, ?, ?)", (name, total, expires_at))
-            return True
+            raised = connection.execute(
+                "UPDATE counters SET value = value + ?, expires_at = ? WHERE name = ? AND value + ? <= ?",
+                (amount, expires_at, name, amount, limit),
+            )
+            if raised.rowcount or amount > limit:
+                return bool(raised.rowcount)
+            made = connection.execute(
+                "INSERT OR IGNORE INTO counters VALUES (?, ?, ?)", (name, amount, expires_at)
+            )
+            if made.rowcount:
+                connection.execute(
+                    "DELETE FROM counters WHERE expires_at < ? AND name != ?", (time.time(), name)
+                )
+            return bool(made.rowcount)
 
     def value(self, name: str) -> int:
         with self._database.reading() as connection:

@@ -28,6 +28,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._idle: list[sqlite3.Connection] = []
+        self._durable: dict[sqlite3.Connection, bool] = {}
         # SQLite makes a second writer sleep and poll; a lock hands over at once.
         self._writer = threading.Lock()
         self._migrate()
@@ -51,7 +52,9 @@ class Database:
     def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
         """One transaction. If not `durable` it survives a crash, but perhaps not a power cut."""
         with self._writer, self.reading() as connection:
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            if self._durable.get(connection) is not durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable[connection] = durable
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
