@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import httpx
+import httpx2
 
 from benchmarks.workload import instances_of, repeated, write_task
 from harpia_infra.functions import FUNCTIONS, PYTHON, Function
@@ -159,7 +159,7 @@ def _scored(deployment: _Deployment, task: Path) -> dict[str, float]:
             return json.loads(done["reply"].get("body") or "{}")
 
         target = ask("POST", "uploads", {"filename": task.name, "size": task.stat().st_size})
-        httpx.put(target["url"], content=task.read_bytes(), timeout=120).raise_for_status()
+        httpx2.put(target["url"], content=task.read_bytes(), timeout=120).raise_for_status()
         run_id = ask("POST", f"uploads/{target['id']}/runs")["id"]
         while delivery := store.queues.receive(Queue.BATCH, 900):
             job = delivery.message["job"]

@@ -10,14 +10,20 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.slow_model import free_port, slow_model, wait_for
 from benchmarks.timing import HARPIA
 
 _CALLERS = 50
-_CALLS_EACH = 10
+_SHORT, _LONG = 10, 40  # calls each. Setting out together costs a fixed time, which weighs on a short load
+_REPEATS = 3
 _PROVIDERS = {"ollama": "Ollama's API", "openai": "the OpenAI-style API"}
+
+
+class _Load(NamedTuple):
+    rate: float  # calls a second
+    latency: float  # their median seconds
 
 
 def run(task: Path, scratch: Path) -> None:
@@ -45,10 +51,11 @@ def _measure(model_port: int, scratch: Path) -> None:
         """
     )
     harpia = [HARPIA, "--config", str(config), "--data", str(scratch / "data")]
-    print(f"{_CALLERS} callers, {_CALLS_EACH} calls each, after one round to warm up")
+    print(f"{_CALLERS} callers. Short: {_SHORT} calls each, {_REPEATS} times. Long: {_LONG} calls each.")
     asked = {"model": "m", "messages": [{"role": "user", "content": "What is the capital?"}]}
-    direct, latency = _load(model_port, "/v1/chat/completions", asked)
-    print(f"direct: {direct:.1f} calls/s; median {1000 * latency:.0f} ms")
+    short, long = _loads(model_port, "/v1/chat/completions", asked)
+    direct = statistics.median(load.rate for load in short), long.rate
+    print(f"direct: {direct[0]:.1f} and {direct[1]:.1f} calls/s; median {1000 * long.latency:.0f} ms")
     with _started(*harpia, "gateway", "server") as port:
         _compare("harpia gateway server", port, "/send", direct)
     create = [*harpia, "keys", "create", "bench", "--scope", "gateway"]
@@ -57,17 +64,23 @@ def _measure(model_port: int, scratch: Path) -> None:
         _compare("harpia serve", port, f"/gateway/k/{key}/send", direct)
 
 
-def _compare(server: str, port: int, path: str, direct: float) -> None:
+def _compare(server: str, port: int, path: str, direct: tuple[float, float]) -> None:
     for provider, api in _PROVIDERS.items():
-        rate, latency = _load(port, path, {"query": "What is the capital?", "answer_provider": provider})
+        short, long = _loads(port, path, {"query": "What is the capital?", "answer_provider": provider})
+        shares = sorted(load.rate / direct[0] for load in short)
         print(
-            f"{server}, {api}: {rate:.1f} calls/s; median {1000 * latency:.0f} ms; "
-            f"{rate / direct:.3f} of direct (the target is over 0.9)"
+            f"{server}, {api}: short {statistics.median(shares):.3f} of direct ({shares[0]:.3f} to "
+            f"{shares[-1]:.3f}), long {long.rate / direct[1]:.3f}; median {1000 * long.latency:.0f} ms "
+            "(the target is over 0.9)"
         )
 
 
-def _load(port: int, path: str, body: dict[str, Any]) -> tuple[float, float]:
-    """Calls a second, and their median seconds. Each call connects afresh, as the Moodle plugin does."""
+def _loads(port: int, path: str, body: dict[str, Any]) -> tuple[list[_Load], _Load]:
+    return [_load(port, path, body, _SHORT) for _ in range(_REPEATS)], _load(port, path, body, _LONG)
+
+
+def _load(port: int, path: str, body: dict[str, Any], calls_each: int) -> _Load:
+    """After one round to warm up. Each call connects afresh, as the Moodle plugin does."""
 
     def call() -> float:
         started = time.perf_counter()
@@ -82,8 +95,8 @@ def _load(port: int, path: str, body: dict[str, Any]) -> tuple[float, float]:
     with ThreadPoolExecutor(_CALLERS) as pool:
         list(pool.map(lambda _: call(), range(_CALLERS)))
         started = time.perf_counter()
-        latencies = list(pool.map(lambda _: call(), range(_CALLERS * _CALLS_EACH)))
-        return len(latencies) / (time.perf_counter() - started), statistics.median(latencies)
+        latencies = list(pool.map(lambda _: call(), range(_CALLERS * calls_each)))
+        return _Load(len(latencies) / (time.perf_counter() - started), statistics.median(latencies))
 
 
 @contextmanager

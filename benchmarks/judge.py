@@ -14,7 +14,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import httpx
+import httpx2
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
@@ -139,7 +139,7 @@ def _ollama(server: Any, tokenizer: Any, prompts: Sequence[str], mode: _Mode) ->
             "stream": False,
             "options": {"temperature": 0, "repeat_penalty": 1, "num_predict": mode.max_tokens},
         }
-        answer = httpx.post(f"{server.url}/api/generate", json=body, timeout=900, trust_env=False)
+        answer = httpx2.post(f"{server.url}/api/generate", json=body, timeout=900, trust_env=False)
         return str(answer.raise_for_status().json()["response"])
 
     return _timed(reply, prompts)

@@ -1,5 +1,6 @@
 """Work in the background. Daemon threads, unlike a pool's, let Ctrl-C end a command that awaits a model."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,55 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Raised:
     error: BaseException
+
+
+class SpareThreads:
+    """Runs each job at once, in a thread that an earlier job has left if there is one.
+
+    Starting a thread waits for it to run, which is slow among many busy ones.
+    """
+
+    def __init__(self, name: str, idle_seconds: float = 60) -> None:
+        self._name, self._idle_seconds = name, idle_seconds
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._idle: list[SimpleQueue[Callable[[], object] | None]] = []
+        self._lock = threading.Lock()
+        self._process = os.getpid()
+
+    def run(self, job: Callable[[], object]) -> None:
+        """Raises `RuntimeError` when the system has no thread to give."""
+        if self._process != os.getpid():  # a fork copies no threads
+            self._start_afresh()
+        with self._lock:
+            inbox = self._idle.pop() if self._idle else None
+        if inbox is None:
+            inbox = SimpleQueue()
+            threading.Thread(target=self._serve, args=(inbox,), name=self._name, daemon=True).start()
+        inbox.put(job)
+
+    def dismiss(self) -> None:
+        """End the idle threads."""
+        with self._lock:
+            while self._idle:
+                self._idle.pop().put(None)
+
+    def _serve(self, inbox: "SimpleQueue[Callable[[], object] | None]") -> None:
+        job = inbox.get()
+        while job:
+            job()
+            del job  # it holds a whole request and its reply
+            with self._lock:
+                self._idle.append(inbox)
+            try:
+                job = inbox.get(timeout=self._idle_seconds)
+            except Empty:
+                with self._lock:
+                    if inbox in self._idle:
+                        self._idle.remove(inbox)
+                        return
+                job = inbox.get()  # it was taken in that instant
 
 
 def as_they_end(

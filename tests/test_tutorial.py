@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import mean
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.command import harpia, read_json
@@ -79,7 +79,7 @@ class Reader:
 
     def api(self, port):
         key = self.type("echo $HARPIA_KEY").split()[-1]
-        return httpx.Client(
+        return httpx2.Client(
             base_url=f"http://127.0.0.1:{self.ports[port]}/api/v1",
             headers={"Authorization": f"Bearer {key}"},
             timeout=60,

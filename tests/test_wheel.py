@@ -9,7 +9,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from packaging.requirements import Requirement
 
@@ -114,7 +114,7 @@ def test_it_serves_the_site_and_the_lab(installed_wheel, tmp_path):
     how = {"cwd": tmp_path, "env": os.environ | {"HARPIA_ADMIN_KEY": ADMIN_KEY}}
     with (
         running("serve", "--port=0", program=[installed_wheel / "harpia"], **how) as served,
-        httpx.Client(base_url=served["url"], headers={"Authorization": f"Bearer {ADMIN_KEY}"}) as client,
+        httpx2.Client(base_url=served["url"], headers={"Authorization": f"Bearer {ADMIN_KEY}"}) as client,
     ):
         client.timeout = 60
         for path in ("/", "/manual/lab/", "/resources/", "/resources/maths/", "/lab/new/", "/twin/"):

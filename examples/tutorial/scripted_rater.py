@@ -7,7 +7,7 @@ import random
 import sys
 from typing import Any
 
-import httpx
+import httpx2
 
 
 def words(nodes: list[Any]) -> str:
@@ -23,7 +23,7 @@ def rating(item: dict[str, Any], seed: int) -> int:
 
 def complete(link: str, seed: int) -> int:
     site, _, token = link.partition("/survey/#")
-    client = httpx.Client(base_url=site, headers={"Authorization": f"Bearer {token}"}, timeout=60)
+    client = httpx2.Client(base_url=site, headers={"Authorization": f"Bearer {token}"}, timeout=60)
 
     def post(route: str, **body: Any) -> Any:
         return client.post(f"/api/v1/survey/{route}", json=body).raise_for_status().json()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import IO, Any, TypeVar
 
-import httpx
+import httpx2
 
 from harpia_shared.errors import HarpiaError, InputError
 from harpia_shared.version import __version__
@@ -30,9 +30,9 @@ class Client:
 
     def __init__(self, url: str, key: str | None) -> None:
         try:
-            self._base = httpx.URL(url.rstrip("/") + "/")
-        except httpx.InvalidURL:
-            self._base = httpx.URL()
+            self._base = httpx2.URL(url.rstrip("/") + "/")
+        except httpx2.InvalidURL:
+            self._base = httpx2.URL()
         base = self._base
         if base.scheme not in ("http", "https") or not base.host or base.userinfo or base.query:
             raise InputError("expected an address such as https://harpia.example.org", "--server")
@@ -41,8 +41,8 @@ class Client:
             raise InputError("a server needs a key; set HARPIA_KEY, or give --key")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the key holds characters that no key has")
-        self._http = httpx.Client(
-            timeout=httpx.Timeout(120, connect=10), headers={"User-Agent": f"harpia/{__version__}"}
+        self._http = httpx2.Client(
+            timeout=httpx2.Timeout(120, connect=10), headers={"User-Agent": f"harpia/{__version__}"}
         )
         self._has_answered = False
 
@@ -52,7 +52,7 @@ class Client:
     def call(self, method: str, path: str, *, hurried: bool = False, **request: Any) -> Any:
         """The JSON that a route under /api/v1/ answers. If `hurried`, there is one short try."""
 
-        def read(response: httpx.Response) -> Any:
+        def read(response: httpx2.Response) -> Any:
             response.read()
             try:
                 return response.json() if response.status_code != 204 else None
@@ -67,11 +67,11 @@ class Client:
         """Returns the upload's id."""
         target = self.call("POST", "uploads", json={"filename": filename, "size": len(content)})
         address = self._base.join(target["url"])
-        self._exchange("PUT", address, httpx.Response.read, {"content": content}, signed=False)
+        self._exchange("PUT", address, httpx2.Response.read, {"content": content}, signed=False)
         return str(target["id"])
 
     def download(self, path: str, file: IO[bytes]) -> None:
-        def copy(response: httpx.Response) -> None:
+        def copy(response: httpx2.Response) -> None:
             file.seek(0)
             file.truncate()
             file.writelines(response.iter_bytes())
@@ -81,14 +81,14 @@ class Client:
     def page(self, path: str, shown_id: str) -> str:
         return str(self._base.join(f"{path}/?id={shown_id}"))
 
-    def _route(self, path: str) -> httpx.URL:
+    def _route(self, path: str) -> httpx2.URL:
         return self._base.join(f"api/v1/{path}")
 
     def _exchange(
         self,
         method: str,
-        url: httpx.URL,
-        read: Callable[[httpx.Response], Result],
+        url: httpx2.URL,
+        read: Callable[[httpx2.Response], Result],
         request: dict[str, Any],
         signed: bool = True,
         hurried: bool = False,
@@ -101,7 +101,7 @@ class Client:
                     return read(response)
             except _Busy as busy:
                 cause, wait = str(busy), max(pause, busy.seconds)
-            except httpx.RequestError as error:
+            except httpx2.RequestError as error:
                 cause, wait = f"no answer from {self._base}: {str(error) or type(error).__name__}", pause
             first_failure = first_failure or time.monotonic()
             patience = _PATIENCE_SECONDS if self._has_answered else _FIRST_CONTACT_SECONDS
@@ -110,7 +110,7 @@ class Client:
             time.sleep(wait * random.uniform(1, 1.1))
             pause = min(2 * pause, 3)
 
-    def _send(self, method: str, url: httpx.URL, request: dict[str, Any], signed: bool) -> httpx.Response:
+    def _send(self, method: str, url: httpx2.URL, request: dict[str, Any], signed: bool) -> httpx2.Response:
         options = dict(request)
         headers = options.pop("headers", {})
         for _ in range(_MOST_REDIRECTS):
@@ -127,7 +127,7 @@ class Client:
         raise HarpiaError(f"{self._base} redirects too many times")
 
 
-def _check(response: httpx.Response) -> None:
+def _check(response: httpx2.Response) -> None:
     if response.is_success:
         return
     response.read()

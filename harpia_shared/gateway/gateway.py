@@ -15,6 +15,7 @@ from harpia_shared.gateway.model import Description, ProviderError, Reply, Reque
 from harpia_shared.gateway.provider import Call, ModelSettings, Provider, ProviderSettings
 from harpia_shared.gateway.secrets import redact
 from harpia_shared.names import quote, unknown_name
+from harpia_shared.threads import SpareThreads
 
 OnText = Callable[[str], object]
 
@@ -107,6 +108,7 @@ class _Channel:
     def __init__(self, name: str, provider_class: type[Provider[Any]], settings: ProviderSettings) -> None:
         self.name, self.provider_class, self.settings = name, provider_class, settings
         self._places = threading.BoundedSemaphore(self.settings.concurrency)
+        self._threads = SpareThreads(f"provider {name}")
         self._building = threading.Lock()
         self._provider: Provider[Any] | None = None
 
@@ -138,7 +140,7 @@ class _Channel:
             events.put(outcome)
 
         try:
-            threading.Thread(target=work, name=f"provider {self.name}", daemon=True).start()
+            self._threads.run(work)
         except RuntimeError as error:
             self._places.release()
             raise self.sign(ProviderError("busy", str(error)), 0, 0) from None
@@ -156,6 +158,7 @@ class _Channel:
         return outcome.model_copy(update={**measured, "cost": self.cost(outcome)})
 
     def close(self) -> None:
+        self._threads.dismiss()
         with self._building:
             if self._provider:
                 self._provider.close()

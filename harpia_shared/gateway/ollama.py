@@ -1,4 +1,4 @@
-"""Ollama's own API, over httpx: its Python client cannot send the fields that stop a prompt being cut."""
+"""Ollama's own API, over httpx2: its Python client cannot send the fields that stop a prompt being cut."""
 
 import re
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from harpia_shared.gateway.model import ProviderError, Reply, Request, ToolCall
 from harpia_shared.gateway.provider import Call, ModelSettings, Provider
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _NEVER_CUT = {"truncate": False, "shift": False}
 _NO_MODEL = re.compile(r"model .* not found")
@@ -63,13 +63,13 @@ class OllamaAnswerProvider(Provider[OllamaSettings]):
 
     def revision(self, adapter: str | None) -> str | None:
         """The model's digest, since `ollama create` and `pull` put new weights under an old name."""
-        import httpx
+        import httpx2
 
         name = (adapter or self.settings.model).lower()
         try:
             models = self._client.get(f"{self.settings.ollama_address}/tags", timeout=10).json()["models"]
             digests = {each["name"].lower(): str(each["digest"]) for each in models}
-        except (httpx.HTTPError, LookupError, TypeError, ValueError, AttributeError):
+        except (httpx2.HTTPError, LookupError, TypeError, ValueError, AttributeError):
             return None  # a proxy may hide the list, and a call says why Ollama is away
         return digests.get(name) or digests.get(f"{name}:latest")
 
@@ -128,7 +128,7 @@ class OllamaAnswerProvider(Provider[OllamaSettings]):
         }
 
 
-def refuse_if_cut(client: "httpx.Client", api: str, body: dict[str, Any], reply: Reply, call: Call) -> None:
+def refuse_if_cut(client: "httpx2.Client", api: str, body: dict[str, Any], reply: Reply, call: Call) -> None:
     """Ollama's OpenAI-style route cuts a long prompt unseen, so ask its own API whether this one fits."""
     context = _loaded_context(client, api, body["model"], call)
     if context is None:
@@ -147,7 +147,7 @@ def refuse_if_cut(client: "httpx.Client", api: str, body: dict[str, Any], reply:
         raise_embedded_error(wire.read_json(chunks, call))
 
 
-def _loaded_context(client: "httpx.Client", api: str, model: str, call: Call) -> int | None:
+def _loaded_context(client: "httpx2.Client", api: str, model: str, call: Call) -> int | None:
     """None where Ollama's own API is hidden, as behind some proxies; 0 where it does not say."""
     with translated(api):
         response = client.get(f"{api}/ps", timeout=wire.timeouts(call))

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
+from contextlib import closing
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,7 +19,7 @@ from harpia_shared.gateway.ollama import refuse_if_cut
 from harpia_shared.gateway.provider import Call, ModelSettings, Provider
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com", ".openai.azure.us")
 _COMPRESSION = "context-compression"
@@ -78,6 +79,7 @@ class GPTAnswerProvider(Provider[GPTSettings]):
         self._credentials = settings.credentials()
         self._address, _, query = settings.address().partition("?")
 
+        import httpx2
         import openai
 
         hooks = [] if settings.is_openai() else [wire.only_headers(self._credentials)]
@@ -86,9 +88,11 @@ class GPTAnswerProvider(Provider[GPTSettings]):
             base_url=self._address,
             default_query=dict(parse_qsl(query)),
             max_retries=0,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": hooks}),
+            http_client=wire.new_client({}, hooks),
         )
-        self._create = self._client.chat.completions.with_streaming_response.create
+        # The raw body lets us watch the deadline, and the client's own parser accepts any document.
+        url = f"{self._address.rstrip('/')}/chat/completions"
+        self._post = partial(self._client.post, url, cast_to=httpx2.Response, stream=True)
 
     def answer(self, request: Request, call: Call) -> Reply:
         try:
@@ -100,13 +104,8 @@ class GPTAnswerProvider(Provider[GPTSettings]):
             raise
 
     def _complete(self, body: dict[str, Any], call: Call) -> Reply:
-        # The raw body lets us watch the deadline, and the client's own parser accepts any document.
-        with (
-            translated(self._address),
-            self._create(
-                model=body["model"], messages=[], extra_body=body, timeout=wire.timeouts(call)
-            ) as response,
-        ):
+        options: Any = {"timeout": wire.timeouts(call), "security": {"bearer_auth": True}}
+        with translated(self._address), closing(self._post(body=body, options=options)) as response:
             chunks = response.iter_bytes()
             streamed = "text/event-stream" in response.headers.get("content-type", "")
             document = (
@@ -123,14 +122,14 @@ class GPTAnswerProvider(Provider[GPTSettings]):
         """`harpia judge serve` states it in its list of models."""
         if not settings.base_url or settings.runs_gpt():
             return None
-        import httpx
+        import httpx2
 
         address, mark, query = settings.base_url.partition("?")
         try:
             with wire.new_client(settings.credentials()) as client:
                 listed = client.get(f"{address.rstrip('/')}/models{mark}{query}", timeout=10).json()["data"]
             ours = {one["id"]: str(one["revision"]) for one in listed if one["owned_by"] == "harpia"}
-        except (HarpiaError, httpx.HTTPError, LookupError, TypeError, ValueError):
+        except (HarpiaError, httpx2.HTTPError, LookupError, TypeError, ValueError):
             return None  # a call says what is wrong, if anything is
         return ours.get(adapter or settings.model)
 
@@ -140,7 +139,7 @@ class GPTAnswerProvider(Provider[GPTSettings]):
             self._ollama_client.close()
 
     @cached_property
-    def _ollama_client(self) -> "httpx.Client":
+    def _ollama_client(self) -> "httpx2.Client":
         return wire.new_client(self._credentials)
 
     def _body(self, request: Request, call: Call) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
@@ -14,14 +13,15 @@ from harpia_shared.gateway.model import ProviderError, Request
 from harpia_shared.gateway.provider import Call
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 CONNECT_SECONDS = 10.0
 _LARGEST_BODY = 64 << 20
 _PLAIN_HEADERS = {
-    *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"),
-    *("anthropic-version", "x-stainless-raw-response"),
+    *(b"host", b"accept", b"accept-encoding", b"content-type", b"content-length", b"user-agent"),
+    *(b"anthropic-version", b"x-stainless-raw-response"),
 }
+Hook = Callable[["httpx2.Request"], None]
 
 
 def check_address(address: str) -> str:
@@ -44,29 +44,24 @@ def timeouts(call: Call) -> Any:
     return (min(CONNECT_SECONDS, left), left, left, left)
 
 
-def new_client(headers: Mapping[str, str]) -> "httpx.Client":
-    import httpx
+def new_client(headers: Mapping[str, str], hooks: Iterable[Hook] = ()) -> "httpx2.Client":
+    from harpia_shared.gateway import connections
 
-    return httpx.Client(
-        headers=headers,
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # a cookie would join conversations
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-    )
+    return connections.new_client(headers, hooks)
 
 
-def only_headers(credentials: Mapping[str, str]) -> Callable[[Any], None]:
-    """A request hook. Vendors' clients add account headers from the environment, whatever the address."""
+def only_headers(credentials: Mapping[str, str]) -> Hook:
+    """Vendors' clients add account headers from the environment, whatever the address."""
 
-    def hook(request: Any) -> None:
-        for name in set(request.headers) - _PLAIN_HEADERS:
-            del request.headers[name]
-        request.headers.update(credentials)
+    def hook(request: "httpx2.Request") -> None:
+        plain = [pair for pair in request.headers.raw if pair[0].lower() in _PLAIN_HEADERS]
+        request.headers = type(request.headers)([*plain, *credentials.items()])
 
     return hook
 
 
 @contextmanager
-def post(client: "httpx.Client", url: str, body: object, call: Call) -> Iterator[Iterator[bytes]]:
+def post(client: "httpx2.Client", url: str, body: object, call: Call) -> Iterator[Iterator[bytes]]:
     with translated(url), client.stream("POST", url, json=body, timeout=timeouts(call)) as response:
         if not response.is_success:
             text = b"".join(_watched(response.iter_bytes(), call)).decode(errors="replace")

@@ -9,7 +9,7 @@ import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from harpia_infra.functions import FUNCTIONS
@@ -178,7 +178,7 @@ def test_the_light_zip_takes_an_evaluator_through_a_study(invoke, platform, fold
         query = {key: [value] for key, value in sent.url.params.items()}
         key = sent.headers["Authorization"].removeprefix("Bearer ")
         reply = invoke(name, request(sent.method, sent.url.path, key, sent.content, **query))
-        return httpx.Response(reply["statusCode"], text=reply.get("body") or "")
+        return httpx2.Response(reply["statusCode"], text=reply.get("body") or "")
 
     def work():
         delivery = platform.store.queues.receive(Queue.INTERACTIVE, 60, wait=2)
@@ -187,8 +187,8 @@ def test_the_light_zip_takes_an_evaluator_through_a_study(invoke, platform, fold
         platform.store.queues.acknowledge(delivery)
 
     headers = {"Authorization": f"Bearer {create_key(platform, 'bia', 'researcher')}"}
-    client = httpx.Client(
-        base_url="http://127.0.0.1", headers=headers, transport=httpx.MockTransport(gateway)
+    client = httpx2.Client(
+        base_url="http://127.0.0.1", headers=headers, transport=httpx2.MockTransport(gateway)
     )
     questions = [{"id": "right", "type": "rubric", "rubric": "correctness"}]
     study = Study(client, work=work, kind="compare", models=["demo", "mirror"], questions=questions)

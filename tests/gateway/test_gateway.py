@@ -77,6 +77,26 @@ def test_the_concurrency_cap_holds_and_no_reply_goes_astray():
     assert max(reply.queued for reply in replies) >= 0.15
 
 
+@pytest.mark.parametrize("style", ["openai", "ollama"])
+def test_connections_are_kept_and_cookies_are_not(style):
+    with ModelServer([Raw(500, headers={"Set-Cookie": "visitor=1"})]) as server:
+        gateway = gateway_of(server.provider(style=style))
+        for _ in range(40):
+            gateway.ask("model", HELLO)
+    assert len({request.port for request in server.requests}) < 20
+    assert not any("cookie" in request.headers for request in server.requests)
+
+
+@pytest.mark.parametrize("style", ["openai", "ollama"])
+def test_the_environments_proxy_is_used(style, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with ModelServer() as server, ModelServer(default="from the proxy") as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        assert gateway_of(server.provider(style=style)).ask("model", HELLO).text == "from the proxy"
+    assert (server.requests, proxy.requests[0].path.startswith(server.url)) == ([], True)
+
+
 def test_a_missing_key_stops_one_provider_until_the_source_has_it(monkeypatch):
     monkeypatch.setattr(secrets, "_source", {}.get)
     with ModelServer() as server:

@@ -2,7 +2,7 @@
 
 import math
 
-import httpx
+import httpx2
 import pytest
 
 from harpia_shared.gateway.gateway import Gateway
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.parametrize("api", ["native", "openai"])
 def narrow(ollama):
     """The same model with a context of 256 tokens, which is quick to fill."""
     body = {"model": "narrow", "from": ollama.model, "parameters": {"num_ctx": 256}, "stream": False}
-    httpx.post(f"{ollama.url}/api/create", json=body, timeout=60).raise_for_status()
+    httpx2.post(f"{ollama.url}/api/create", json=body, timeout=60).raise_for_status()
     return "narrow"
 
 

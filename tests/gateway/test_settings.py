@@ -67,6 +67,6 @@ def test_loading_imports_nothing_heavy(tmp_path):
     (tmp_path / "harpia.toml").write_text(GPT + 'settings.model = "m"')
     code = (
         "import sys; from harpia_shared.settings import load_settings; load_settings(None);"
-        "print({'numpy', 'openai', 'httpx', 'boto3'} & set(sys.modules))"
+        "print({'numpy', 'openai', 'httpx2', 'boto3'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "set()\n"

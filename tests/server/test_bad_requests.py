@@ -5,7 +5,7 @@ import select
 import socket
 from http.client import HTTPResponse
 
-import httpx
+import httpx2
 import pytest
 
 from harpia_functions.app import load_functions
@@ -144,7 +144,7 @@ def test_broken_http(server, name):
         connection.sendall(BROKEN[name])
         reply = HTTPResponse(connection)
         reply.begin()
-        problem(httpx.Response(reply.status, headers=reply.getheaders(), content=reply.read()))
+        problem(httpx2.Response(reply.status, headers=reply.getheaders(), content=reply.read()))
 
 
 def test_a_task_cannot_make_the_server_fetch_an_address(client):

@@ -3,7 +3,7 @@
 import threading
 from functools import partial
 
-import httpx
+import httpx2
 import pytest
 from flask import request
 
@@ -45,7 +45,7 @@ def client(platform, kept, monkeypatch):
     server = Server(app, "127.0.0.1", 0, FILE_BYTES, partial(lab.room_for_body, platform))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
-    with httpx.Client(base_url=server.url, timeout=60) as client:
+    with httpx2.Client(base_url=server.url, timeout=60) as client:
         yield client
     waitress = server._server
     waitress.trigger.pull_trigger(waitress._map.clear)

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.served_runs import (
@@ -77,7 +77,7 @@ def test_a_server_killed_at_random_finishes_every_accepted_run(served, expected)
     chance, accepted, cut_off = random.Random(7), [], 0
 
     def keep_submitting():
-        with served.client() as client, suppress(httpx.TransportError):
+        with served.client() as client, suppress(httpx2.TransportError):
             for _ in range(2):
                 accepted.append(submit(client, TASK))
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from statistics import mean
 from unittest import mock
 
-import httpx
+import httpx2
 import jsonschema
 import pytest
 import yaml
@@ -80,7 +80,7 @@ def stored(api, run):
 def result(api, run, name="twin.json"):
     """The route's bytes, or those that it redirects to."""
     reply = api.client.get(f"{RUNS}/{run}/{name}")
-    return (httpx.get(reply.headers["Location"]) if reply.is_redirect else reply).raise_for_status()
+    return (httpx2.get(reply.headers["Location"]) if reply.is_redirect else reply).raise_for_status()
 
 
 def finding(api, run):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from queue import SimpleQueue
 
-import httpx
+import httpx2
 import openai
 import pytest
 from click.testing import CliRunner
@@ -140,7 +140,7 @@ def test_serve_answers_openais_clients_as_the_engine_does(served, settings):
     with openai.OpenAI(base_url=f"{served}/v1", api_key="none") as client:
         assert client.chat.completions.create(**CHAT).usage.completion_tokens == 3
         assert [model.id for model in client.models.list()] == ["tiny", "pt", "hi"]
-    assert httpx.get(f"{served}/ping", headers={"Host": "elsewhere.example"}).status_code == 400
+    assert httpx2.get(f"{served}/ping", headers={"Host": "elsewhere.example"}).status_code == 400
 
 
 def test_serve_stays_on_loopback_unless_told(config):

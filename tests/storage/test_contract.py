@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
-import httpx
+import httpx2
 import pytest
 from pydantic import BaseModel
 
@@ -154,8 +154,8 @@ def test_a_large_blob_appears_whole_or_not_at_all(store, name):
 
 def test_addresses_work_where_they_are_offered(store, name):
     if address := store.blobs.upload_url(name, 3, 60):
-        httpx.put(address, content=b"abc").raise_for_status()
-        assert httpx.get(store.blobs.download_url(name, "a.json", "application/json")).content == b"abc"
+        httpx2.put(address, content=b"abc").raise_for_status()
+        assert httpx2.get(store.blobs.download_url(name, "a.json", "application/json")).content == b"abc"
     else:
         assert store.blobs.download_url(name, "a.json", "application/json") is None
 

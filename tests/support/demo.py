@@ -4,7 +4,7 @@ import json
 import subprocess
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 
 from tests.support.command import HARPIA
 
@@ -26,6 +26,6 @@ def running(*arguments, program=HARPIA, **options):
 
 
 def api_of(demo):
-    return httpx.Client(
+    return httpx2.Client(
         base_url=f"{demo['url']}/api/v1", headers={"Authorization": f"Bearer {demo['key']}"}, timeout=60
     )

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
+import httpx2
 
 
 @dataclass
@@ -48,7 +48,7 @@ class FaultyProxy:
 
     def __init__(self, endpoint):
         self.fault, self.requests = self.forward, []
-        self._moto = httpx.Client(base_url=endpoint, trust_env=False, timeout=60)
+        self._moto = httpx2.Client(base_url=endpoint, trust_env=False, timeout=60)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.proxy = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"

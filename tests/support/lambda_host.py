@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unittest import mock
 
 import botocore.handlers
-import httpx
+import httpx2
 
 from harpia_functions import lambdas
 from harpia_functions.app import FUNCTION_NAMES
@@ -82,10 +82,10 @@ class LambdaHost:
             with self._running(function):
                 return list(lambdas.api(environ, start_response))
 
-        return httpx.Client(
+        return httpx2.Client(
             base_url="http://127.0.0.1",
             headers={"Authorization": f"Bearer {self.key}"},
-            transport=httpx.WSGITransport(application),
+            transport=httpx2.WSGITransport(application),
         )
 
     def receive(self, queue, most=10):
@@ -166,4 +166,4 @@ def result_files(client, run_id):
     """Fetched from S3, where the API sends the caller."""
     replies = [client.get(f"/api/v1/runs/{run_id}/{name}") for name in ("instances.json", "aggregate.json")]
     assert [reply.status_code for reply in replies] == [303, 303], replies[0].text
-    return [httpx.get(reply.headers["Location"]).raise_for_status().content for reply in replies]
+    return [httpx2.get(reply.headers["Location"]).raise_for_status().content for reply in replies]

@@ -46,6 +46,7 @@ class Received:
     path: str
     headers: dict
     body: dict
+    port: int = 0  # the caller's
 
     @property
     def query(self):
@@ -117,7 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
         if model._closing.is_set():
             raise ConnectionError
         headers = {name.lower(): value for name, value in self.headers.items()}
-        raw = model._respond_to(Received(self.path, headers, body))
+        raw = model._respond_to(Received(self.path, headers, body, self.client_address[1]))
         content = json.dumps(raw.body).encode() if isinstance(raw.body, dict) else raw.body
         pieces = content if isinstance(content, list) else [content]
         self.send_response(raw.status)

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 import portalocker
 import pytest
 
@@ -92,8 +92,8 @@ def running_ollama(folder):
 def _wait_until_up(server, process, log):
     deadline = time.monotonic() + 60
     while process.poll() is None and time.monotonic() < deadline:
-        with contextlib.suppress(httpx.TransportError):
-            httpx.get(f"{server.url}/api/version", trust_env=False)
+        with contextlib.suppress(httpx2.TransportError):
+            httpx2.get(f"{server.url}/api/version", trust_env=False)
             return
         time.sleep(0.1)
     raise RuntimeError(f"Ollama did not start:\n{log.read_text(errors='replace')[-2000:]}")

@@ -12,7 +12,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from uuid import uuid4
 
-import httpx
+import httpx2
 from click.testing import CliRunner
 from packaging.requirements import Requirement
 from werkzeug.serving import make_server
@@ -153,7 +153,7 @@ class Runtime:
         if self.faults:
             return self.faults.pop(0)
         headers = {"Content-Type": content_type}
-        reply = httpx.post(f"{self.container}/invocations", content=body, headers=headers, timeout=120)
+        reply = httpx2.post(f"{self.container}/invocations", content=body, headers=headers, timeout=120)
         return reply.status_code, reply.content
 
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.support.command import harpia
 
@@ -61,7 +61,7 @@ def start_upload(client, size, filename="task.json"):
 
 def upload(client, content, filename="task.json"):
     upload_id, address = start_upload(client, len(content), filename)
-    sender = client if address.netloc == client.base_url.netloc else httpx  # a client may be in-process
+    sender = client if address.netloc == client.base_url.netloc else httpx2  # a client may be in-process
     sender.put(address, content=content).raise_for_status()
     return upload_id
 

@@ -8,7 +8,7 @@ import time
 from contextlib import ExitStack
 from functools import cache
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.command import HARPIA, harpia
@@ -46,7 +46,7 @@ class Served:
         printed = b"".join(self.process.stdout.readline() for _ in range(3))
         assert printed, self.log.read_text()
         self.url = json.loads(printed)["url"]
-        self.port = httpx.URL(self.url).port
+        self.port = httpx2.URL(self.url).port
         return self
 
     def kill(self):
@@ -72,7 +72,7 @@ class Served:
 
     def client(self, key=ADMIN_KEY):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=60, follow_redirects=True)
+        return httpx2.Client(base_url=self.url, headers=headers, timeout=60, follow_redirects=True)
 
 
 def finished(client, run_id):

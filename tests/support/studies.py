@@ -4,7 +4,7 @@
     evaluator = study.evaluator()                       # past the consent
     evaluator.say("Olá"); evaluator.save(quality=3); evaluator.next()
 
-`client` is a researcher's httpx client: of a real server, or of `InProcess`.
+`client` is a researcher's httpx2 client: of a real server, or of `InProcess`.
 """
 
 import json
@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from threading import Barrier
 
-import httpx
+import httpx2
 
 from harpia_functions.app import create_app, load_functions
 from harpia_functions.worker import Result, handle
@@ -57,10 +57,10 @@ class InProcess:
     def __init__(self, store, providers=(), **server):
         settings = settings_from_data({"providers": list(providers), "server": server})
         self.platform = Platform(settings, lambda: store)
-        self.client = httpx.Client(
+        self.client = httpx2.Client(
             base_url="http://127.0.0.1",
             headers={"Authorization": f"Bearer {create_key(self.platform, 'researcher')}"},
-            transport=httpx.WSGITransport(create_app(self.platform, load_functions())),
+            transport=httpx2.WSGITransport(create_app(self.platform, load_functions())),
         )
 
     def work(self):

@@ -2,7 +2,7 @@
 
 import json
 
-import httpx
+import httpx2
 import pytest
 
 from harpia_shared.exports.spreadsheet import unescape_cell
@@ -29,7 +29,7 @@ def export(study):
 
 def _download(study, path, name):
     reply = study.client.get(f"{path}/files/{name}")
-    return httpx.get(reply.headers["location"]).content if reply.is_redirect else reply.content
+    return httpx2.get(reply.headers["location"]).content if reply.is_redirect else reply.content
 
 
 def rows(files, name, *columns):

@@ -2,7 +2,7 @@
 
 import secrets
 
-import httpx
+import httpx2
 
 from tests.support.served_runs import problem
 from tests.support.servers import Served
@@ -41,7 +41,7 @@ def test_a_prolific_participant_takes_part_once_and_no_export_names_them(api):
     path = f"{study.path}/exports/{study.export()}"
     for name in ok(study.client.get(path))["files"]:
         reply = study.client.get(f"{path}/files/{name}")
-        text = (httpx.get(reply.headers["Location"]) if reply.is_redirect else reply).raise_for_status().text
+        text = (httpx2.get(reply.headers["Location"]) if reply.is_redirect else reply).raise_for_status().text
         assert "prolific-123" not in text
 
 

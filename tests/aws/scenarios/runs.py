@@ -1,7 +1,7 @@
 import json
 from unittest import mock
 
-import httpx
+import httpx2
 
 from harpia_shared import uploads
 from harpia_shared.storage.aws import blobs
@@ -31,7 +31,7 @@ def uploading(tour):
     client, content = tour.client("lab"), json.dumps(SMALL_TASK).encode()
     announcement = {"filename": "task.json", "size": len(content)}
     target = client.post("/api/v1/uploads", json=announcement).json()
-    httpx.put(target["url"], content=content).raise_for_status()
+    httpx2.put(target["url"], content=content).raise_for_status()
     run = client.post(f"/api/v1/uploads/{target['id']}/runs").json()
     tour.drain()
     assert all(result_files(client, run["id"]))
