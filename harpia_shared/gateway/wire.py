@@ -55,7 +55,8 @@ def only_headers(credentials: Mapping[str, str]) -> Hook:
 
     def hook(request: "httpx2.Request") -> None:
         plain = [pair for pair in request.headers.raw if pair[0].lower() in _PLAIN_HEADERS]
-        request.headers = type(request.headers)([*plain, *credentials.items()])
+        request.headers = type(request.headers)(plain)
+        request.headers.update(credentials)
 
     return hook
 
