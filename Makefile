@@ -1,8 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := $(BIN)/pip install --quiet --no-compile
 LOCK := requirements-dev.lock
 PACKAGES := harpia harpia_shared functions infra model_endpoints
 WEB_FILES := "site/pages/**/*.{js,css,json}"
+BUILD_SITE := NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet --config-file site/mkdocs.yml
+PAGES := functions/harpia_functions/pages/index.html
+PAGE_SOURCES := README.md $(shell find site docs -name __pycache__ -prune -o -print; find harpia_shared -name "*.py")
+
+# Nothing is compiled ahead, so Python must keep what it compiles: tests start hundreds of processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: site run serve install tools chromium test lint format docs bench package lock
 
@@ -18,32 +25,37 @@ serve: .venv-run/.installed
 	.venv-run/bin/pip install --quiet --editable .
 	touch $@
 
-install: .venv/.installed
+install: .venv/.installed $(PAGES)
 
+# The lock goes in first, which spares pip the resolving. The last step adds what another platform needs.
 .venv/.installed: pyproject.toml $(LOCK)
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint $(LOCK) --editable ".[dev]"
+	$(PIP_INSTALL) --constraint $(LOCK) --upgrade pip
+	$(PIP_INSTALL) --no-deps --requirement $(LOCK)
+	HATCH_BUILD_NO_HOOKS=1 $(PIP_INSTALL) --no-build-isolation --constraint $(LOCK) --editable ".[dev]"
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --silent --no-audit --no-fund --no-update-notifier
 
-site: install
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet --config-file site/mkdocs.yml
+site: .venv/.installed
+	$(BUILD_SITE)
+
+$(PAGES): .venv/.installed $(PAGE_SOURCES)
+	$(BUILD_SITE)
 
 # What the tests need besides Python packages.
 tools: node_modules/.package-lock.json
 	scripts/install-ollama.sh
 	scripts/install-lambda-python.sh
 
-chromium: install
+chromium: .venv/.installed
 	scripts/install-chromium.sh
 
-test: site tools chromium
-	$(BIN)/python -m compileall -q $(PACKAGES)  # once, and not in each of the many processes that tests start
+test: install tools chromium
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
-lint: install node_modules/.package-lock.json
+lint: .venv/.installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -53,20 +65,20 @@ lint: install node_modules/.package-lock.json
 	npx tsc --project site
 	npx prettier --log-level warn --check $(WEB_FILES)
 
-format: install node_modules/.package-lock.json
+format: .venv/.installed node_modules/.package-lock.json
 	npx prettier --log-level warn --write $(WEB_FILES)
 	$(BIN)/ruff check --fix --quiet .
 	$(BIN)/ruff format .
 
 # The manual's generated pages, and the record of public names. A test fails when they are out of date.
-docs: install
+docs: .venv/.installed
 	$(BIN)/python -c "from harpia_shared.metrics.reference import markdown; print(markdown(), end='')" > docs/metrics.md
 	$(BIN)/python scripts/reference.py > docs/reference.md
 	$(BIN)/python -m tests.released.surface
 
 # make bench [TASK=task.json] [ONLY="lab ..."]
 bench: install
-	$(BIN)/python -m compileall -q $(PACKAGES)  # as pip did for the peers
+	-$(BIN)/python -m compileall -qq -j 0 $(PACKAGES) .venv/lib  # so that no timed run compiles
 	$(BIN)/python -m benchmarks $(if $(TASK),--task "$(TASK)") $(ONLY)
 
 # The zips for Lambda, in dist/lambda/.
@@ -77,5 +89,5 @@ package: install
 
 # Pins what .venv holds. Upgrade there first.
 lock:
-	{ echo "# Written by 'make lock', and used as constraints. torch is pinned to a small CPU build."; \
-	  { $(BIN)/pip list --format freeze --exclude-editable --exclude pip --exclude torch; echo torch==2.13.0; } | sort -f; } > $(LOCK)
+	{ echo "# Written by 'make lock'. torch is pinned to a small CPU build."; \
+	  { $(BIN)/pip list --format freeze --exclude-editable --exclude torch; echo torch==2.13.0; } | sort -f; } > $(LOCK)
