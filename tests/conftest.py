@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -27,6 +28,8 @@ os.environ |= {
     "OMP_NUM_THREADS": "1",  # there is a worker for each core, and idle threads spin
 }
 
+gc.set_threshold(50_000)
+
 # A shell's `&` has Ctrl-C ignored, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -41,33 +44,37 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-_SLOWEST_FIRST = (
-    "test_wheel",
-    "aws/",
-    "site/",
-    "test_demo",
-    "test_tutorial",
-    "server/",
-    "training/",
-    "serving/",
-)
+_LONGEST = ("test_wheel", "aws/test_deploy")
+_LONG = ("site/", "test_demo", "test_tutorial", "server/", "aws/", "training/", "serving/")
+_share_servers = set()
 
 
 def _turn(item):
-    """So that no worker is left alone with a long file at the end."""
+    """Long files first, so that no worker ends alone with one. Those that share servers run together."""
     name = item.nodeid.removeprefix("tests/")
-    return next(
-        (at for at, start in enumerate(_SLOWEST_FIRST) if name.startswith(start)), len(_SLOWEST_FIRST)
-    )
+    rank = next((at for at, start in enumerate(_LONG) if name.startswith(start)), len(_LONG))
+    return not name.startswith(_LONGEST), item.path not in _share_servers, rank
+
+
+def pytest_runtest_setup(item):
+    if item.path not in _share_servers:  # idle servers poll their queues, with a tenth of a core
+        from tests.support.servers import stop_shared_servers
+
+        stop_shared_servers()
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    _share_servers.update(item.path for item in items if "shared_servers" in item.fixturenames)
     items.sort(key=_turn)
     if not os.environ.get("HARPIA_REFERENCE_DATA"):
         left_out = [item for item in items if item.get_closest_marker("reference")]
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # torch and transformers would be gone through at every full collection
 
 
 @pytest.fixture(scope="session")

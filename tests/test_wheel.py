@@ -66,16 +66,19 @@ NEEDS = {f"lab run {name}.json": extra for name, (extra, _) in METRICS.items()} 
 pytestmark = pytest.mark.timeout(900)  # the first test waits for the build
 
 
+def pip(environment, *arguments):
+    command = [sys.executable, "-m", "pip", "--python", environment / "python", *arguments]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+
+
 @pytest.fixture(scope="module")
 def installed_wheel(tmp_path_factory):
     """The `bin` folder of a new environment that holds the wheel and its base dependencies."""
     folder = tmp_path_factory.mktemp("wheel")
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT], check=True)
-    subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
-    install = [folder / "env/bin/pip", "install", "--quiet"]
-    subprocess.run(
-        [*install, "--constraint", ROOT / "requirements-dev.lock", *folder.glob("*.whl")], check=True
-    )
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "env"], check=True)
+    options = ["--quiet", "--no-compile", "--constraint", ROOT / "requirements-dev.lock"]
+    pip(folder / "env/bin", "install", *options, *folder.glob("*.whl"))
     return folder / "env/bin"
 
 
@@ -95,10 +98,8 @@ def packages_of(extra):
     return found
 
 
-def test_it_brings_no_heavy_package(run):
-    installed = {
-        one["name"].lower() for one in json.loads(run("list", "--format=json", program="pip").stdout)
-    }
+def test_it_brings_no_heavy_package(installed_wheel):
+    installed = {one["name"].lower() for one in json.loads(pip(installed_wheel, "list", "--format=json"))}
     assert "harpia-eval" in installed
     assert not installed & {"torch", "transformers", "mkdocs", "plotly", "scipy", "boto3"}
 

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -70,7 +71,9 @@ def running_moto() -> Iterator[str]:
     # moto skips the policy that demands TLS, which loopback does not need.
     logging.getLogger("moto").addFilter(lambda record: "AWS::S3::BucketPolicy" not in record.getMessage())
     warnings.filterwarnings("ignore", "Tried to parse AWS::S3::BucketPolicy")
-    moto = _OneAtATime(DomainDispatcherApplication(create_backend_app))
+    dispatcher: Any = DomainDispatcherApplication(create_backend_app)
+    dispatcher.get_backend_for_host = cache(dispatcher.get_backend_for_host)  # it lists a folder each time
+    moto = _OneAtATime(dispatcher)
     server: Any = make_server("127.0.0.1", 0, moto, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:

@@ -13,6 +13,12 @@ from tests.support.servers import ADMIN_KEY
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 PHONE, DESKTOP = {"width": 375, "height": 740}, {"width": 1280, "height": 900}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# A rule that states a lesser impact can give no serious finding.
+_RUN_AXE = """() => {
+  const lesser = axe._audit.rules.filter((rule) => ["minor", "moderate"].includes(rule.impact));
+  const rules = Object.fromEntries(lesser.map((rule) => [rule.id, {enabled: false}]));
+  return axe.run({rules, preload: false, resultTypes: ["violations"]}).then((found) => found.violations);
+}"""
 expect.set_options(timeout=60_000)
 
 
@@ -74,9 +80,7 @@ def check_page(page, name=None):
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text(encoding="utf-8") + ";0")
-    violations = page.evaluate(
-        "axe.run({preload: false, resultTypes: ['violations']}).then(r => r.violations)"
-    )
+    violations = page.evaluate(_RUN_AXE)
     if name and (folder := os.environ.get("HARPIA_SCREENSHOTS")):
         page.screenshot(path=Path(folder, f"{name}-{page.viewport_size['width']}.png"), full_page=True)
     serious = [one for one in violations if one["impact"] in ("serious", "critical")]

@@ -6,15 +6,20 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
+from tempfile import mkdtemp
 
 import httpx2
 import pytest
+from click.testing import CliRunner
 
+from harpia.cli import main
 from tests.support.command import HARPIA, harpia
 
 ADMIN_KEY = "an-admin-key-for-tests"
 BACKENDS = ["local", "moto"]
+_CERTIFICATES = httpx2.create_ssl_context()  # slow to load for each client
 
 
 def eventually(probe, seconds=90):
@@ -66,13 +71,17 @@ class Served:
         return harpia(*arguments, f"--data={self.data}", f"--config={self.config}")
 
     def new_key(self, name, *options):
-        done = self.command("keys", "create", name, *options)
-        assert done.returncode == 0, done.stderr
+        """The command, without the cost of a new process."""
+        arguments = ["keys", "create", name, *options, f"--data={self.data}", f"--config={self.config}"]
+        done = CliRunner().invoke(main.command, arguments, catch_exceptions=False)
+        assert done.exit_code == 0, done.stderr
         return done.stdout.strip()
 
     def client(self, key=ADMIN_KEY):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx2.Client(base_url=self.url, headers=headers, timeout=60, follow_redirects=True)
+        return httpx2.Client(
+            base_url=self.url, headers=headers, timeout=60, follow_redirects=True, verify=_CERTIFICATES
+        )
 
 
 def finished(client, run_id):
@@ -95,16 +104,27 @@ settings = { message = "Sempre o mesmo." }
 """
 
 
+_running = ExitStack()
+
+
+@cache
+def _shared(folder, backend):
+    return _running.enter_context(Served(Path(mkdtemp(dir=folder)), SETTINGS, backend))
+
+
+def stop_shared_servers():
+    _running.close()
+    _shared.cache_clear()
+
+
 @pytest.fixture(scope="session")
 def shared_servers(tmp_path_factory):
-    """Each is started once. As a fixture with parameters, it would restart at every change of back end."""
-    with ExitStack() as stack:
-        yield cache(
-            lambda backend: stack.enter_context(Served(tmp_path_factory.mktemp("server"), SETTINGS, backend))
-        )
+    """They outlive a module. As fixtures with parameters, they would restart at every change of back end."""
+    yield partial(_shared, tmp_path_factory.mktemp("servers"))
+    stop_shared_servers()
 
 
-@pytest.fixture(scope="session", params=BACKENDS)
+@pytest.fixture(scope="module", params=BACKENDS)
 def server(request, shared_servers):
     """One shared server for each back end. A test that counts things makes its own key."""
     return shared_servers(request.param)

@@ -1,11 +1,16 @@
 """An empty store of each back end."""
 
+from functools import cache
 from uuid import uuid4
 
 import pytest
+from botocore.loaders import JSONFileLoader
 
 from harpia_infra.moto_backend import create_stack, running_moto
 from harpia_shared.storage.local.store import open_local_store
+
+# Each new boto3 session would parse megabytes of the same service descriptions.
+JSONFileLoader.load_file = staticmethod(cache(JSONFileLoader().load_file))
 
 
 @pytest.fixture(scope="session")
