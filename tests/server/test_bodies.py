@@ -1,6 +1,7 @@
 """How much of a body waits on disk before the application has seen a key."""
 
 import threading
+from dataclasses import replace
 from functools import partial
 
 import httpx2
@@ -40,7 +41,8 @@ def client(platform, kept, monkeypatch):
         stream.seek(0)
 
     monkeypatch.setattr(lab, "MOST_BODY_BYTES", ROOM)
-    app = create_app(platform, [lab.function])
+    routes = [replace(route, most_bytes=min(route.most_bytes, len(BODY))) for route in lab.function.routes]
+    app = create_app(platform, [replace(lab.function, routes=routes)])  # so BODY is the largest upload
     app.before_request(measure)
     server = Server(app, "127.0.0.1", 0, FILE_BYTES, partial(lab.room_for_body, platform))
     thread = threading.Thread(target=server.run, daemon=True)
