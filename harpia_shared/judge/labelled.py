@@ -1,13 +1,13 @@
 """Answers whose right score is known: rows in the form of INTEL and RECON, or a task with labels."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harpia_shared.errors import InputError, missing_extra
+from harpia_shared.errors import InputError
 from harpia_shared.judge.markers import defuse, defuse_tokens
 from harpia_shared.judge.prompts import MARKER, Layout, absolute_prompt, instruction_of
 from harpia_shared.judge.rubrics import resolve_rubric
@@ -16,6 +16,7 @@ from harpia_shared.metrics.preparation import Preparation
 from harpia_shared.names import fold, quote, unknown_name
 from harpia_shared.tasks.decoding import decode, read_bytes
 from harpia_shared.tasks.model import Rubric, Task
+from harpia_shared.tasks.parquet import parquet_rows
 from harpia_shared.tasks.read import is_json, parse_task
 from harpia_shared.tasks.strict_json import parse_json
 from harpia_shared.tasks.values import as_language, as_text
@@ -23,6 +24,7 @@ from harpia_shared.text.scripts import Script
 
 _INSTRUCTION, _RESPONSE = "###The instruction to evaluate:", "###Response to evaluate:"
 _AFTER_RESPONSE = ("###Reference Answer (Score 5)", "###Score Rubrics")
+_COLUMNS = ("messages", "orig_score", "orig_feedback", "language")
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,10 @@ def read_labelled(
         raise error.within(str(path)) from None
 
 
-def _rows(content: bytes, path: Path) -> list[Any] | None:
+def _rows(content: bytes, path: Path) -> Iterable[Any] | None:
     """None for a task."""
     if content.startswith(b"PAR1"):
-        return _parquet_rows(path)
+        return parquet_rows(content, _COLUMNS)
     if b'"messages"' not in content or not is_json(content.removeprefix(b"\xef\xbb\xbf"), str(path)):
         return None
     text = decode(content, str(path))[0]
@@ -83,23 +85,7 @@ def _rows(content: bytes, path: Path) -> list[Any] | None:
     return rows if rows and isinstance(rows[0], dict) and "messages" in rows[0] else None
 
 
-def _parquet_rows(path: Path) -> list[Any]:
-    from importlib import import_module
-
-    try:
-        parquet = import_module("pyarrow.parquet")
-    except ImportError:
-        raise missing_extra("Reading Parquet", "evaluate") from None
-    try:
-        rows = list(parquet.read_table(path).to_pylist())
-    except (ValueError, OSError) as error:
-        raise InputError(f"not a readable Parquet file: {error}", str(path)) from None
-    if not rows:
-        raise InputError("it has no rows", str(path))
-    return rows
-
-
-def _from_rows(rows: list[Any], language: str | None) -> Iterator[Example]:
+def _from_rows(rows: Iterable[Any], language: str | None) -> Iterator[Example]:
     for number, row in enumerate(rows, 1):
         try:
             yield _from_row(row, str(number), language)

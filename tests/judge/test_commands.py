@@ -124,6 +124,22 @@ def test_rows_are_read_from_parquet_too(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("limit", "most", "unit"), [("INSTANCES", 999, "rows"), ("FILE_BYTES", 500_000, "bytes")]
+)
+def test_parquet_is_limited_by_what_it_unpacks_to(tmp_path, monkeypatch, limit, most, unit):
+    import pyarrow
+    import pyarrow.parquet
+
+    path, rows = tmp_path / "rows.parquet", [recon_row("Q", "A" * 1000, 4)] * 1000
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    assert len(read_labelled(path)) == 1000
+    assert path.stat().st_size < 50_000
+    monkeypatch.setattr(f"harpia_shared.tasks.limits.{limit}", most)
+    with pytest.raises(InputError, match=f"rows.parquet: more than {most:,} {unit}"):
+        read_labelled(path)
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         ([recon_row("Q", "A", 4), recon_row("Q", "A", 7)], "row 2: 'orig_score' must be a whole number"),
