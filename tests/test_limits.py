@@ -15,6 +15,7 @@ from harpia_shared.tasks.written import parse_written
 from harpia_shared.text.patterns import compile_pattern
 from harpia_shared.twin import plan
 from harpia_shared.twin.definition import Definition as Requirements
+from harpia_shared.twin.scenarios import Scenarios
 
 QUESTION = {"id": "q", "type": "text", "text": "Why?"}
 REQUIREMENT = {"id": "R", "checks": [{"contains": "a"}]}
@@ -100,3 +101,15 @@ def test_shared_conversations_count_once_towards_their_limit(tmp_path, monkeypat
     assert len(planned(3).scripts) == 3
     with pytest.raises(InputError, match="more than 3 conversations"):
         planned(4)
+
+
+def test_a_table_counts_its_rows_each_time_that_it_is_named():
+    rows = parse_task(table(["input"], [["a"]] * 50_001), "t.csv")
+    definition = requirements(scenarios=[{"id": name, "table": "t.csv"} for name in "ab"])
+    with pytest.raises(InputError, match="scenario 'b': more than 100,000 scenarios"):
+        Scenarios(definition, lambda _: rows)
+
+
+def test_open_brackets_are_refused_at_their_line():
+    with pytest.raises(InputError, match="line 2: lists and objects are nested more than 64 deep"):
+        parse_written(Requirements, b"name: A\nscenarios: " + b"[" * 100_000)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from harpia_shared.errors import InputError
 from harpia_shared.names import fold, quote, unknown_name
 from harpia_shared.tasks.decoding import decode
+from harpia_shared.tasks.limits import NESTING, TOO_DEEP
 from harpia_shared.tasks.strict_json import Numeral, parse_json
 from harpia_shared.tasks.values import as_plain, as_text
 
@@ -124,6 +125,14 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper._text)
 
 
+class _Loader(yaml.BaseLoader):
+    def fetch_flow_collection_start(self, TokenClass: Any) -> None:
+        # The scanner goes over every open bracket for each token, and is seconds ahead of any other check.
+        if self.flow_level > NESTING:
+            raise InputError(TOO_DEEP, f"line {self.line + 1}")
+        super().fetch_flow_collection_start(TokenClass)
+
+
 def _load(text: str) -> tuple[Any, yaml.Node | None]:
     if text.lstrip().startswith("{"):
         try:  # YAML takes neither JSON's tabs nor its escaped surrogate pairs
@@ -131,7 +140,7 @@ def _load(text: str) -> tuple[Any, yaml.Node | None]:
         except InputError:
             pass
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         place = f"line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"not valid YAML: {error.problem}{_advice(text, error)}", place) from None
