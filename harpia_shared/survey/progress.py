@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import get_args
 
-from harpia_shared.errors import Conflict, InputError, NotFound
+from harpia_shared.errors import Conflict, InputError, NotFound, TooLarge
 from harpia_shared.storage.kinds import now
 from harpia_shared.survey import pool
 from harpia_shared.survey.definition import Definition
@@ -28,6 +28,7 @@ from harpia_shared.survey.slots import slots_of, unanswered
 from harpia_shared.survey.turns import ends_early
 
 _STAGES: tuple[Stage, ...] = get_args(Stage)
+_MOST_ANSWER_BYTES = 300_000  # leaves a page's record room for its turns, and to be finished
 
 
 def step_in_hand(shelf: Shelf, evaluator: Evaluator) -> tuple[Evaluator, Step | None]:
@@ -52,6 +53,7 @@ def save_answers(visit: Visit, number: int, given: Mapping[str, tuple[object, in
         turns = (visit.shelf.turns.get(turn_key(step.key, turn)) for turn in named)
         answered = [turn.id for turn in turns if turn and turn.status == "done"]
         slots = {slot.name: slot for slot in slots_of(definition, step, answered)}
+        size = sum(_stored_bytes(name, answer) for name, answer in step.answers.items())
         for name, (value, at) in given.items():
             if name not in slots:
                 raise InputError("this page has no such question", name)
@@ -62,6 +64,9 @@ def save_answers(visit: Visit, number: int, given: Mapping[str, tuple[object, in
             if name not in step.answers or step.answers[name].at < at:
                 if step.finished_at:
                     raise Conflict("this page has been finished")
+                growth = _stored_bytes(name, answer) - _stored_bytes(name, step.answers.get(name))
+                if (size := size + growth) > _MOST_ANSWER_BYTES and growth > 0:
+                    raise TooLarge(f"a page's answers may have {_MOST_ANSWER_BYTES:,} bytes in all", name)
                 step.answers[name], step.touched_at = answer, time.time()
 
     return _found(visit.shelf.steps.update(step_key(visit.at_work.id, number), save))
@@ -90,6 +95,10 @@ def finish_step(visit: Visit, number: int) -> None:
         step.finished_at = now()
 
     _found(shelf.steps.update(step_key(visit.at_work.id, number), finish))
+
+
+def _stored_bytes(name: str, answer: Answer | None) -> int:
+    return len(f'"{name}":{answer.model_dump_json()},'.encode()) if answer else 0
 
 
 def _found(step: Step | None) -> Step:

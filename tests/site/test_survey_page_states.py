@@ -111,6 +111,22 @@ def test_a_late_answer_from_another_device_is_reported(client, open_page):
     assert one.kept() == []
 
 
+def test_an_answer_that_overfills_its_page_is_kept_on_screen_to_be_shortened(client, open_page):
+    essays = [{"id": f"q{n}", "type": "long_text", "text": f"Essay {n}?"} for n in range(10)]
+    evaluator, text = Study(client, background=essays).evaluator(), "न" * 10_000
+    evaluator.save(**{f"q{n}": text for n in range(9)})
+    one = Browsing(open_page, evaluator, tolerate=[REFUSED])
+    last = one.question("Essay 9?").locator("textarea")
+    last.fill(text)
+    one.sees("cannot hold so much text")
+    one.press("Continue")
+    assert last.input_value() == text
+    last.fill(text[:5000])
+    one.press("Continue")
+    one.at("Write a message and rate the answer")
+    assert values(one.pages("background")[0])["q9"] == text[:5000]
+
+
 def test_a_spent_budget_ends_a_short_conversation(client, open_page):
     study = Study(client, kind="chat", turns={"min": 2, "max": 4}, branching=True, budget={"evaluator": 2})
     evaluator = study.evaluator()

@@ -56,6 +56,18 @@ def test_each_type_takes_only_its_answers(api):
     assert {one.question.id: one.value for one in stored_responses(api, study)} == good
 
 
+def test_a_full_page_names_the_answer_that_does_not_fit_and_can_be_finished(api):
+    essays = [{"id": f"q{n}", "type": "long_text", "text": "?", "required": False} for n in range(12)]
+    study = api.study(background=essays)
+    evaluator, text = study.evaluator(), "न" * 10_000  # 30,000 bytes
+    evaluator.save(**{f"q{n}": text for n in range(9)})
+    refusal = evaluator.try_saving(q9=text[:9000], q10=text)
+    assert ("300,000 bytes" in problem(refusal, 413), refusal.json()["place"]) == (True, "q10")
+    evaluator.save(q0="shorter", q10=text)
+    assert evaluator.next()["page"] == "round"
+    assert [one.value for one in stored_responses(api, study)] == ["shorter", *[text] * 9]
+
+
 def test_a_required_question_is_required_only_while_shown(api):
     study = api.study(background=[QUALITY, WHY, AGE | {"required": False}], questions=[AGE | {"id": "other"}])
     evaluator = study.evaluator()

@@ -10,12 +10,13 @@ import { ApiError } from "../core/api.js";
  * @typedef {object} Listener
  * @property {(state: SaveState) => void} state
  * @property {(step: number, answers: Record<string, Answer>, lapsed: boolean) => void} stored
- * @property {(step: number, slot: string) => void} refused The answer does not fit its question.
+ * @property {(step: number, slot: string, full: boolean) => void} refused It does not fit its question, or the page.
  * @property {() => void} blocked The page is finished, the study closed or the link revoked.
  */
 
 const FIRST_WAIT = 500;
 const LONGEST_WAIT = 8000;
+const MOST_AT_ONCE = 20; // of the longest answers, within a request's 2 MB
 
 export class Outbox {
   /** @type {Entry[]} This tab's own, in case another tab overwrites the shared list. */
@@ -72,7 +73,7 @@ export class Outbox {
     if (!this.entries().length) return this.#settle(this.#wait > FIRST_WAIT || this.#own.length > 0);
     try {
       for (let entries; (entries = this.entries()).length;) {
-        await this.#send(entries.filter((entry) => entry.step === entries[0].step));
+        await this.#send(entries.filter((entry) => entry.step === entries[0].step).slice(0, MOST_AT_ONCE));
       }
       this.#settle(true);
     } catch (error) {
@@ -103,10 +104,10 @@ export class Outbox {
       this.drop(sent);
       this.listener.stored(step, stored.answers, stored.lapsed);
     } catch (error) {
-      const slot = error instanceof ApiError && error.place;
-      if (!slot || !Object.hasOwn(answers, slot)) throw error;
+      if (!(error instanceof ApiError && error.place && Object.hasOwn(answers, error.place))) throw error;
+      const slot = error.place;
       this.drop((entry) => entry.slot === slot && sent(entry)); // it must not hold up the others
-      this.listener.refused(step, slot);
+      this.listener.refused(step, slot, error.status === 413);
     }
   }
 

@@ -43,9 +43,12 @@ export class Questions {
     return !faulty.length;
   }
 
-  /** @param {string} slot */
-  refused(slot) {
-    this.#built.get(slot)?.refuse();
+  /**
+   * @param {string} slot
+   * @param {boolean} full Whether the page has no room for it.
+   */
+  refused(slot, full) {
+    this.#built.get(slot)?.refuse(full ? "save.full" : "save.refused");
   }
 
   /**
@@ -63,7 +66,7 @@ export class Questions {
 
 class Question {
   #shownAt = NaN;
-  #refused = false;
+  #refused = ""; // the message's key
 
   /**
    * @param {Slot} slot
@@ -76,7 +79,7 @@ class Question {
     /** @type {import("./controls.js").Give} */
     const give = (value, typing) => {
       this.#shownAt = visit.give(slot.slot, value, typing ? TYPING_PAUSE : 0);
-      this.#refused = false;
+      this.#refused = "";
       this.#complain("");
       onAnswer();
     };
@@ -137,13 +140,14 @@ class Question {
 
   check() {
     const missing = this.slot.required && String(this.#value ?? "").trim() === "";
-    const fault = this.#refused ? t("save.refused") : this.control.fault?.() || (missing ? t("question.required") : "");
+    const fault = this.#refused ? t(this.#refused) : this.control.fault?.() || (missing ? t("question.required") : "");
     this.#complain(fault);
     return !fault;
   }
 
-  refuse() {
-    this.#refused = true;
+  /** @param {string} why */
+  refuse(why) {
+    this.#refused = why;
     this.check();
   }
 

@@ -48,7 +48,7 @@ async function start() {
       screen?.questions?.update();
     },
     saving: (state) => frame.showSaving(state),
-    refused: (slot) => screen?.questions?.refused(slot),
+    refused: (slot, full) => screen?.questions?.refused(slot, full),
     revoked: () => frame.show((screen = stopped("revoked"))),
   });
   await visit.start();

@@ -12,7 +12,7 @@ import { Outbox } from "./outbox.js";
  * @property {(place: Place, news: string[]) => void} moved To another page. The news is messages' keys.
  * @property {() => void} changed On the same page.
  * @property {(state: import("./outbox.js").SaveState) => void} saving
- * @property {(slot: string) => void} refused
+ * @property {(slot: string, full: boolean) => void} refused
  * @property {() => void} revoked
  */
 
@@ -41,7 +41,7 @@ export class Visit {
         const unsent = this.outbox.entries().some((entry) => entry.step === this.place.step);
         if (unsent && this.#shown !== "revoked") listener.saving("waiting");
       },
-      refused: (step, slot) => step === this.place.step && listener.refused(slot),
+      refused: (step, slot, full) => step === this.place.step && listener.refused(slot, full),
       stored: (step, answers, lapsed) => {
         this.#tabs.postMessage(link.name);
         if (step !== this.place.step) return;
