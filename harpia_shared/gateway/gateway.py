@@ -15,6 +15,7 @@ from harpia_shared.gateway.model import Description, ProviderError, Reply, Reque
 from harpia_shared.gateway.provider import Call, ModelSettings, Provider, ProviderSettings
 from harpia_shared.gateway.secrets import redact
 from harpia_shared.names import quote, unknown_name
+from harpia_shared.text.reasoning import closes_reasoning, open_reasoning
 from harpia_shared.threads import SpareThreads
 
 OnText = Callable[[str], object]
@@ -88,7 +89,10 @@ class Gateway:
         `on_text` gets the text so far, in the caller's thread: each text replaces the last, since a retry
         starts again. An exception from it abandons the call and reaches the caller.
         """
-        return self._channel(name).ask(request, on_text)
+        channel = self._channel(name)
+        if getattr(channel.settings, "opens_reasoning", None) and not request.prefill:
+            return _with_opening_tag(channel, request, on_text)
+        return channel.ask(request, on_text)
 
     def close(self) -> None:
         for channel in list(self._channels.values()):
@@ -209,6 +213,16 @@ class _Channel:
         signed = ProviderError(error.kind, printable, error.retryable, error.retry_after)
         signed.provider, signed.attempts, signed.latency = self.name, attempts, latency
         return signed
+
+
+def _with_opening_tag(channel: _Channel, request: Request, on_text: OnText | None) -> Reply:
+    """Text is taken for reasoning until it closes the tag, or ends whole without having done so."""
+    reply = channel.ask(request, on_text and (lambda text: on_text(open_reasoning(text))))
+    if reply.truncated or closes_reasoning(reply.text):
+        return reply.model_copy(update={"text": open_reasoning(reply.text)})
+    if on_text:
+        on_text(reply.text)
+    return reply
 
 
 def _wait(

@@ -46,6 +46,7 @@ class ModelSettings(ProviderSettings):
     top_p: float | None = Field(default=None, ge=0, le=1)
     max_tokens: int | None = Field(default=None, ge=1)
     seed: int | None = None
+    opens_reasoning: bool | None = None  # the chat template writes <think>, so replies lack it
 
 
 class Call:

@@ -150,7 +150,8 @@ class Reducer:
         if left := self._reasoning["left"]:
             yield (
                 f"In {left} of {whole.instances} instances the answer holds </think> but does not open with "
-                "<think>, so its reasoning was scored too. Put the opening tag back to have it dropped."
+                "<think>, so its reasoning was scored too. Put the opening tag back to have it dropped, "
+                "as a provider's 'opens_reasoning' does."
             )
         concerned = defaultdict(list)
         for name, total in whole.scores.items():

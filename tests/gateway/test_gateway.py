@@ -11,6 +11,7 @@ from harpia_shared.gateway.faults import retry_after
 from harpia_shared.gateway.gateway import Gateway
 from harpia_shared.gateway.model import ProviderError, Request
 from harpia_shared.settings import settings_from_data
+from harpia_shared.text.reasoning import strip_reasoning
 from tests.support.model_servers import ModelServer, Raw, Say
 
 ECHO = {"name": "echo", "class": "EchoAnswerProvider", "settings": {"to_uppercase": True}}
@@ -95,6 +96,23 @@ def test_the_environments_proxy_is_used(style, monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.url)
         assert gateway_of(server.provider(style=style)).ask("model", HELLO).text == "from the proxy"
     assert (server.requests, proxy.requests[0].path.startswith(server.url)) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("said", "answer"),
+    [
+        (Say("The secret is 7. </think> No."), "No."),
+        (Say("<think>The secret is 7. </think> No."), "No."),
+        (Say("The secret is", finish="length"), ""),
+        (Say("It never thought."), "It never thought."),
+    ],
+)
+def test_reasoning_that_the_template_opened_is_never_taken_for_the_answer(said, answer):
+    with ModelServer([said]) as server:
+        gateway, seen = gateway_of(server.provider(style="ollama", opens_reasoning=True)), []
+        reply = gateway.ask("model", HELLO, seen.append)
+    assert (strip_reasoning(reply.text), seen[-1]) == (answer, reply.text)
+    assert all(answer.startswith(strip_reasoning(text)) for text in seen)
 
 
 def test_a_missing_key_stops_one_provider_until_the_source_has_it(monkeypatch):
