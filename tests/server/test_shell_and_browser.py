@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import signal
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 
-from tests.support.command import harpia, read_json, write_json
-from tests.support.servers import ADMIN_KEY, SETTINGS, Served
+from tests.support.command import HARPIA, harpia, read_json, write_json
+from tests.support.model_servers import ModelServer
+from tests.support.served_twin import DEMO
+from tests.support.servers import ADMIN_KEY, SETTINGS, Served, eventually
 from tests.support.studies import Evaluator, ok
 
 WITH_KEY = os.environ | {"HARPIA_KEY": ADMIN_KEY}
@@ -117,3 +121,23 @@ def test_twin_gives_the_same_verdicts_there_as_here(served):
 
     refused = remotely(served, *options, "--out=there", "--trials=3")
     assert (refused.returncode, "With --server" in refused.stderr) == (2, True)
+
+
+def test_ctrl_c_cancels_a_twin_run_there(tmp_path):
+    file = write_json(tmp_path / "requirements.json", DEMO | {"system": "slow"})
+    with ModelServer(delay=1000) as model:
+        settings = f"""[server]
+            workers = 1
+            [[providers]]
+            name = "slow"
+            class = "OllamaAnswerProvider"
+            settings = {{ model = "m", ollama_address = "{model.url}/api" }}"""
+        with Served(tmp_path, settings) as server, server.client() as client:
+            command = [*HARPIA, "twin", "run", file, f"--server={server.url}", f"--out={tmp_path / 'out'}"]
+            with subprocess.Popen(command, env=WITH_KEY, stderr=subprocess.PIPE, text=True) as process:
+                eventually(lambda: "GET /api/v1/twin-runs/{" in server.log.read_text())
+                process.send_signal(signal.SIGINT)
+                said = process.communicate(timeout=60)[1]
+            (run,) = ok(client.get("/api/v1/twin-runs"))["runs"]
+    assert (process.returncode, run["status"]) == (1, "cancelled")
+    assert f"Twin run {run['id']} was cancelled" in said
