@@ -43,12 +43,7 @@ class _Deployment:
     @contextmanager
     def process(self, function: Function) -> Iterator[Invoke]:
         root = self.folder / function.package
-        variables = self.stack.resources.environment() | {
-            "AWS_ACCESS_KEY_ID": "moto",
-            "AWS_SECRET_ACCESS_KEY": "moto",
-            "AWS_DEFAULT_REGION": REGION,
-            "AWS_ENDPOINT_URL": self.stack.endpoint,
-            "AWS_EC2_METADATA_DISABLED": "true",
+        variables = self.stack.environment() | {
             "AWS_CONFIG_FILE": os.devnull,
             "HARPIA_ROUTES": ",".join(function.routes),
             "LAMBDA_TASK_ROOT": str(root),

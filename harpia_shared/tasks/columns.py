@@ -89,6 +89,16 @@ class Columns:
         taken = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, lines=self.lines[rows], columns=taken, warnings=list(self.warnings))
 
+    def without(self, rows: np.ndarray, unit: str, cause: str) -> "Columns":
+        """With a warning that says where the first of them is."""
+        if not rows.any():
+            return self
+        kept, first = self.take(~rows), self.place(int(rows.argmax()))
+        kept.warnings.append(
+            f"{first}: {rows.sum():,} {unit}(s), from this one on, {cause} and were left out"
+        )
+        return kept
+
     def named(self, wanted: str, kind: str = "column") -> str:
         if (found := matching(wanted, self.columns)) is None:
             raise InputError(unknown_name(kind, wanted, self.columns), self.source)

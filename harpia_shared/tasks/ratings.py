@@ -98,14 +98,7 @@ def _given(table: Columns, order: Sequence[str]) -> Columns:
     blank = table["value"].holds({text for text in table["value"].names if text.casefold() in marks})
     if blank.all():
         raise InputError("every value is blank", table.source)
-    if not blank.any():
-        return table
-    given = table.take(~blank)
-    given.warnings.append(
-        f"{table.place(int(blank.argmax()))}: {blank.sum():,} row(s), from this one on, have a blank or NA "
-        "value and were left out"
-    )
-    return given
+    return table.without(blank, "row", "have a blank or NA value")
 
 
 def _values(table: Columns, reading: Reading) -> tuple[NDArray[np.float64], list[str] | None]:

@@ -62,11 +62,4 @@ def _sides(table: Columns) -> tuple[list[str], NDArray[np.int64], NDArray[np.int
 def _without(table: Columns, rows: np.ndarray, cause: str) -> Columns:
     if rows.all():
         raise InputError(f"all the votes {cause}", table.source)
-    if not rows.any():
-        return table
-    kept = table.take(~rows)
-    kept.warnings.append(
-        f"{table.place(int(rows.argmax()))}: {rows.sum():,} vote(s), from this one on, {cause} "
-        "and were left out"
-    )
-    return kept
+    return table.without(rows, "vote", cause)

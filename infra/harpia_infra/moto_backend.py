@@ -35,6 +35,16 @@ class MotoStack:
     def open_store(self) -> Store:
         return open_aws_store(self.resources, moto_clients(self.endpoint))
 
+    def environment(self) -> dict[str, str]:
+        """The variables with which a function's handler finds this stack, and never AWS."""
+        return self.resources.environment() | {
+            "AWS_ACCESS_KEY_ID": "moto",
+            "AWS_SECRET_ACCESS_KEY": "moto",
+            "AWS_DEFAULT_REGION": REGION,
+            "AWS_ENDPOINT_URL": self.endpoint,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
 
 def moto_clients(endpoint: str) -> Clients:
     return Clients(

@@ -48,12 +48,7 @@ class LambdaHost:
 
     def __enter__(self):
         (self.folder / lambdas.SETTINGS_FILE).write_text(json.dumps(self.settings))
-        variables = self.stack.resources.environment() | {
-            "AWS_ACCESS_KEY_ID": "moto",
-            "AWS_SECRET_ACCESS_KEY": "moto",
-            "AWS_DEFAULT_REGION": REGION,
-            "AWS_ENDPOINT_URL": self.stack.endpoint,
-            "AWS_EC2_METADATA_DISABLED": "true",
+        variables = self.stack.environment() | {
             "HARPIA_SECRETS_PATH": f"/harpia/{self.name}/",
             "LAMBDA_TASK_ROOT": str(self.folder),
         }
