@@ -10,8 +10,9 @@ from harpia_functions.routing import Access, Call, Function, Paging, Strict
 from harpia_shared.errors import NotFound
 from harpia_shared.survey import erasing, ledger, links, studies
 from harpia_shared.survey.definition import Definition, StudyKind
-from harpia_shared.survey.records import ItemSet, Shelf, Stage, State
+from harpia_shared.survey.records import ItemSet, Stage, State
 from harpia_shared.survey.schema import file_schema
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.tasks.written import parse_written, to_yaml
 
 _ONCE = {"Idempotency-Key": "Sent again with the same study, it gives the first one and makes no other"}

@@ -24,7 +24,7 @@ from harpia_shared.platform import Platform
 from harpia_shared.settings import Settings
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey import links
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 
 _JOBS_AT_ONCE = 4
 _TITLES = {

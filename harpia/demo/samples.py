@@ -18,7 +18,7 @@ from harpia_shared.runs.model import RunOptions
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey import links, progress, studies
 from harpia_shared.survey.definition import Definition
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.view import place_of
 from harpia_shared.tasks.written import parse_written
 from harpia_shared.twin.served import service as twin

@@ -12,8 +12,9 @@ from harpia_shared.stats.alpha import Level
 from harpia_shared.survey.export import take_snapshot
 from harpia_shared.survey.items import drawn_at_random
 from harpia_shared.survey.questions import composed
-from harpia_shared.survey.records import Item, Shelf
+from harpia_shared.survey.records import Item
 from harpia_shared.survey.scales import Scales
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.tasks.columns import matching, tidy
 from harpia_shared.tasks.ratings import Ratings, Reading, parse_rating_table, select_ratings
 from harpia_shared.tasks.votes import Votes, parse_votes

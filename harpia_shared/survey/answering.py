@@ -13,7 +13,8 @@ from harpia_shared.platform import Platform
 from harpia_shared.storage.kinds import new_id
 from harpia_shared.storage.ports import MOST_DELIVERIES, Queue
 from harpia_shared.survey import ledger
-from harpia_shared.survey.records import ModelAnswer, Shelf, Step, Turn, branch, turn_key
+from harpia_shared.survey.records import ModelAnswer, Step, Turn, branch, turn_key
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.text.reasoning import strip_reasoning
 
 _SHOWN_EVERY_SECONDS = 0.4

@@ -10,8 +10,9 @@ from harpia_shared.platform import Platform
 from harpia_shared.storage.kinds import Collection
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey import ledger, pool
-from harpia_shared.survey.records import ITEMS, PARTS, Evaluator, Item, Shelf, export_folder
+from harpia_shared.survey.records import ITEMS, PARTS, Evaluator, Item, export_folder
 from harpia_shared.survey.retention import scrub_if_quick, scrub_soon
+from harpia_shared.survey.shelf import Shelf
 
 _SECOND_PASS_SECONDS = 60
 _PAGE = 500

@@ -8,7 +8,8 @@ from harpia_shared.platform import Platform
 from harpia_shared.storage.kinds import new_id, now
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey.export import still_holds, take_snapshot
-from harpia_shared.survey.records import EXPORTS, Export, Shelf, export_folder
+from harpia_shared.survey.records import EXPORTS, Export, export_folder
+from harpia_shared.survey.shelf import Shelf
 
 _KEPT = 5
 

@@ -14,7 +14,8 @@ from harpia_shared.storage.kinds import new_id
 from harpia_shared.storage.ports import MOST_RECORD_BYTES, BlobMissing, read_blob
 from harpia_shared.survey.collected import sheets
 from harpia_shared.survey.definition import MOST_ITEMS, Items, Source
-from harpia_shared.survey.records import Item, ItemSet, Origin, Shelf, ShownAnswer
+from harpia_shared.survey.records import Item, ItemSet, Origin, ShownAnswer
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.tasks.model import Instance, Task
 from harpia_shared.tasks.read import parse_task
 from harpia_shared.text.reasoning import strip_reasoning

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from harpia_shared.survey.records import Ledger, Shelf
+from harpia_shared.survey.records import Ledger
+from harpia_shared.survey.shelf import Shelf
 
 Account = Literal["turns", "places"]
 _REMEMBERED = 300

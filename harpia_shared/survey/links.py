@@ -9,7 +9,8 @@ from harpia_shared.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from harpia_shared.platform import Platform
 from harpia_shared.storage.kinds import now
 from harpia_shared.survey import ledger
-from harpia_shared.survey.records import Evaluator, OpenLink, Shelf, Stage, Study
+from harpia_shared.survey.records import Evaluator, OpenLink, Stage, Study
+from harpia_shared.survey.shelf import Shelf
 
 MOST_INVITED_AT_ONCE = 1000
 _OPEN = "open"

@@ -8,7 +8,8 @@ import threading
 import time
 from functools import partial
 
-from harpia_shared.survey.records import Evaluator, Hold, Pool, Shelf, Step, step_key
+from harpia_shared.survey.records import Evaluator, Hold, Pool, Step, step_key
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.slots import is_rated
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"

@@ -13,17 +13,8 @@ from harpia_shared.survey import pool
 from harpia_shared.survey.definition import Definition
 from harpia_shared.survey.erasing import erase_if_withdrawn
 from harpia_shared.survey.links import Visit
-from harpia_shared.survey.records import (
-    Answer,
-    Evaluator,
-    Shelf,
-    Stage,
-    Step,
-    Study,
-    branch,
-    step_key,
-    turn_key,
-)
+from harpia_shared.survey.records import Answer, Evaluator, Stage, Step, Study, branch, step_key, turn_key
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.slots import slots_of, unanswered
 from harpia_shared.survey.turns import ends_early
 

@@ -1,15 +1,12 @@
 """What is stored of a study. Every change is one conditional write to one of these records."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
 from harpia_shared.access.keys import Key
-from harpia_shared.errors import NotFound
-from harpia_shared.platform import Platform
-from harpia_shared.storage.kinds import Collection, Kind
+from harpia_shared.storage.kinds import Kind
 from harpia_shared.survey.definition import Definition, StudyKind
 from harpia_shared.survey.questions import Value
 
@@ -184,9 +181,6 @@ LEDGERS = Kind("ledger", Ledger)
 EXPORTS = Kind("export", Export)
 PARTS = (EXPORTS, DEFINITIONS, ITEMS, EVALUATORS, STEPS, TURNS, POOLS, LEDGERS)
 
-_MOST_REMEMBERED = 200
-_definitions: dict[str, Definition] = {}  # a revision never changes
-
 
 def step_key(evaluator: str, number: int) -> str:
     return f"{evaluator}/{number:05}"
@@ -203,71 +197,6 @@ def item_key(items: ItemSet, number: int) -> str:
 def export_folder(study_id: str) -> str:
     """Under work/, which no backup takes."""
     return f"work/studies/{study_id}"
-
-
-@dataclass(frozen=True)
-class Shelf:
-    """One study's records."""
-
-    platform: Platform
-    study: Study
-
-    @classmethod
-    def of(cls, platform: Platform, study_id: str) -> "Shelf | None":
-        study = STUDIES.at(platform.store.records).get(study_id)
-        return cls(platform, study) if study else None
-
-    @property
-    def studies(self) -> Collection[Study]:
-        return STUDIES.at(self.platform.store.records)
-
-    @property
-    def definitions(self) -> Collection[Definition]:
-        return DEFINITIONS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def items(self) -> Collection[Item]:
-        return ITEMS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def evaluators(self) -> Collection[Evaluator]:
-        return EVALUATORS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def steps(self) -> Collection[Step]:
-        return STEPS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def turns(self) -> Collection[Turn]:
-        return TURNS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def pools(self) -> Collection[Pool]:
-        return POOLS.at(self.platform.store.records, self.study.id)
-
-    @property
-    def ledgers(self) -> Collection[Ledger]:
-        return LEDGERS.at(self.platform.store.records, self.study.id)
-
-    def definition(self, revision: str | None = None) -> Definition:
-        """The latest, unless a revision is named."""
-        revision = revision or self.study.revisions[-1]
-        if (found := _definitions.get(revision)) is None:
-            if (found := self.definitions.get(revision)) is None:
-                raise NotFound("there is no such study")
-            if len(_definitions) >= _MOST_REMEMBERED:
-                _definitions.clear()
-            _definitions[revision] = found
-        return found
-
-    def item(self, number: int | None) -> Item | None:
-        items = self.study.items
-        return self.items.get(item_key(items, number)) if items and number is not None else None
-
-    def turns_of(self, step: Step) -> list[Turn]:
-        """In the order asked."""
-        found = {turn.id: turn for _, turn in self.turns.items(f"{step.key}/")} if step.turns else {}
-        return [found[turn] for turn in step.turns if turn in found]
 
 
 def branch(turns: list[Turn], head: str | None) -> list[Turn]:

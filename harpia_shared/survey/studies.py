@@ -17,13 +17,13 @@ from harpia_shared.survey.records import (
     Evaluator,
     Item,
     ItemSet,
-    Shelf,
     Stage,
     State,
     Study,
     export_folder,
     item_key,
 )
+from harpia_shared.survey.shelf import Shelf
 
 _PREVIEWED_ITEMS = 5
 _PAGE = 200

@@ -10,7 +10,8 @@ from harpia_shared.survey.answering import ANSWER, TurnRef
 from harpia_shared.survey.definition import Definition
 from harpia_shared.survey.erasing import erase_if_withdrawn
 from harpia_shared.survey.links import Visit
-from harpia_shared.survey.records import Evaluator, Shelf, Step, Turn, branch, step_key, turn_key
+from harpia_shared.survey.records import Evaluator, Step, Turn, branch, step_key, turn_key
+from harpia_shared.survey.shelf import Shelf
 
 LONGEST_PROMPT = 20_000
 _MOST_TURNS_A_STEP = 300  # with the failed ones, which cost no budget

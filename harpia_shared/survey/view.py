@@ -13,8 +13,9 @@ from harpia_shared.survey.links import Visit
 from harpia_shared.survey.markdown import Node, render
 from harpia_shared.survey.progress import step_in_hand
 from harpia_shared.survey.questions import VOTE, QuestionType
-from harpia_shared.survey.records import Answer, Evaluator, Item, Shelf, Stage, Step, Turn
+from harpia_shared.survey.records import Answer, Evaluator, Item, Stage, Step, Turn
 from harpia_shared.survey.retention import backup_days
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.slots import Slot, slots_of
 from harpia_shared.survey.turns import LONGEST_PROMPT, ends_early, turns_left
 from harpia_shared.text.reasoning import strip_reasoning

@@ -11,7 +11,7 @@ from harpia_shared.conclusions.score_table import ScoreTable, read_scores
 from harpia_shared.errors import InputError
 from harpia_shared.files import replacing
 from harpia_shared.names import quote
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.tasks.columns import matching
 from harpia_shared.tasks.decoding import read_bytes
 from harpia_shared.tasks.ratings import Ratings, Reading, read_ratings

@@ -22,7 +22,7 @@ from harpia_shared.platform import Platform
 from harpia_shared.settings import settings_from_data
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey.collected import sheets
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from tests.support.served_runs import upload
 from tests.support.servers import eventually
 

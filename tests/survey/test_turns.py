@@ -9,7 +9,7 @@ from harpia_functions.worker import Result, handle
 from harpia_shared.jobs import Later
 from harpia_shared.storage.ports import MOST_DELIVERIES, Queue
 from harpia_shared.survey import answering, turns
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from tests.support.model_servers import Raw, Say
 from tests.support.served_runs import problem
 from tests.support.servers import eventually

@@ -13,7 +13,7 @@ from harpia_shared.names import quote
 from harpia_shared.tasks.ratings import Ratings, Reading, read_ratings
 
 if TYPE_CHECKING:
-    from harpia_shared.survey.records import Shelf
+    from harpia_shared.survey.shelf import Shelf
 
 TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -13,7 +13,7 @@ from harpia_shared.errors import InputError, NotFound
 from harpia_shared.names import quote, unknown_name
 from harpia_shared.platform import Platform
 from harpia_shared.storage.kinds import now
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.studies import get_study
 
 owner_option = click.option("--owner", metavar="NAME", help="Only the studies of this key's name.")

@@ -13,7 +13,8 @@ from harpia.cli.survey.sources import LocalSources
 from harpia.cli.tables import table
 from harpia_shared.survey import erasing, studies
 from harpia_shared.survey.definition import Definition
-from harpia_shared.survey.records import Shelf, Study
+from harpia_shared.survey.records import Study
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.tasks.decoding import read_bytes
 from harpia_shared.tasks.written import parse_written
 

@@ -24,7 +24,7 @@ from harpia_shared.runs.service import get_run, result_blob
 from harpia_shared.storage.ports import read_blob
 from harpia_shared.survey.collected import sheets
 from harpia_shared.survey.questions import VOTE
-from harpia_shared.survey.records import Shelf
+from harpia_shared.survey.shelf import Shelf
 from harpia_shared.survey.studies import get_study
 from harpia_shared.tasks.ratings import Ratings, Reading, parse_rating_table, select_ratings
 from harpia_shared.tasks.votes import Votes, parse_votes

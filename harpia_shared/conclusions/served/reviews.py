@@ -9,7 +9,8 @@ from harpia_shared.runs.model import Name
 from harpia_shared.runs.service import get_run, result_blob
 from harpia_shared.survey import links, studies
 from harpia_shared.survey.definition import MOST_ITEMS, MOST_RATERS, Source
-from harpia_shared.survey.records import Shelf, Study
+from harpia_shared.survey.records import Study
+from harpia_shared.survey.shelf import Shelf
 
 _PLACES = 50
 

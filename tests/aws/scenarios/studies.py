@@ -3,18 +3,19 @@ from unittest import mock
 from harpia_shared.storage.ports import Queue
 from harpia_shared.survey import exporting as exporting_job
 from harpia_shared.survey import records
+from harpia_shared.survey.shelf import Shelf, _definitions
 from tests.support.served_runs import submit
 from tests.support.studies import Study, definition, ok, stored_answers
 
 
 def study_of(tour, **keys):
     def work():
-        records._definitions.clear()  # the worker's process is not the API's
+        _definitions.clear()  # the worker's process is not the API's
         tour.drain(Queue.INTERACTIVE)
-        records._definitions.clear()
+        _definitions.clear()
 
     study = Study(tour.client("lab"), evaluators_client=tour.client("survey"), work=work, **keys)
-    records._definitions.clear()
+    _definitions.clear()
     return study
 
 
@@ -66,7 +67,7 @@ def reviewing_and_erasing(tour):
     ok(author.call("withdraw"))
     ok(rater.call("withdraw"))
     # The job alone must be able to do it all, since the request may be cut off.
-    shelf = records.Shelf.of(tour.host.platform, source.id)
+    shelf = Shelf.of(tour.host.platform, source.id)
     shelf.evaluators.update(other.id, lambda evaluator: setattr(evaluator, "withdrawn", True))
     for then in (tour.drain, tour.dead_letter):
         leave_exports()
