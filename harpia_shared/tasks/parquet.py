@@ -7,7 +7,7 @@ from typing import Any
 from harpia_shared.errors import InputError, missing_extra
 from harpia_shared.tasks import limits
 
-_ROWS_AT_ONCE = 100  # a text that many rows share is stored once, so only reading shows the size
+_MOST_ROWS_AT_ONCE = 1000
 
 
 def parquet_rows(content: bytes, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -31,7 +31,30 @@ def _rows(file: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
         raise limits.exceeded("rows", limits.INSTANCES)
     present = [column for column in columns if column in file.schema_arrow.names]
     size = 0
-    for batch in file.iter_batches(_ROWS_AT_ONCE, columns=present or None):
-        if (size := size + batch.nbytes) > limits.FILE_BYTES:
-            raise limits.exceeded("bytes when unpacked", limits.FILE_BYTES)
-        yield from batch.to_pylist()
+    for batch in file.iter_batches(_rows_at_once(file.metadata), columns=present or None):
+        for (
+            row
+        ) in batch.to_pylist():  # a text that many rows share is stored once, so only this shows the size
+            if (size := size + _text_bytes(row)) > limits.FILE_BYTES:
+                raise _too_large()
+            yield row
+
+
+def _rows_at_once(metadata: Any) -> int:
+    """Few enough that they fit even if each is as large as the group that holds it."""
+    sizes = [metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups)]
+    if sum(sizes) > limits.FILE_BYTES:
+        raise _too_large()
+    return int(min(_MOST_ROWS_AT_ONCE, max(1, limits.FILE_BYTES // 10 // max(1, *sizes))))
+
+
+def _text_bytes(value: object) -> int:
+    if isinstance(value, str):
+        return len(value.encode())
+    if isinstance(value, dict | list):
+        return sum(map(_text_bytes, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, bytes) else 0
+
+
+def _too_large() -> InputError:
+    return limits.exceeded("bytes when unpacked", limits.FILE_BYTES)
