@@ -111,6 +111,7 @@ def test_a_counter_stops_at_its_limit(store, name, which):
     assert in_threads(lambda _: counters.add(name, 3, 10, later), 16).count(True) == 3
     assert counters.add(name, 1, 10, later)
     assert (counters.value(name), counters.value("other")) == (10, 0)
+    assert counters.add(name, 1, 10**19, later)
 
 
 def test_blobs(store, name):

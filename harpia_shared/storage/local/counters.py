@@ -5,12 +5,15 @@ import time
 
 from harpia_shared.storage.local.database import Database
 
+_LARGEST_INTEGER = 2**63 - 1  # SQLite's
+
 
 class LocalCounters:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, name: str, amount: int, limit: int, expires_at: float) -> bool:
+        limit = min(limit, _LARGEST_INTEGER)
         with self._database.writing(durable=False) as connection:
             raised = connection.execute(
                 "UPDATE counters SET value = value + ?, expires_at = ? WHERE name = ? AND value + ? <= ?",
