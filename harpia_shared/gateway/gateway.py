@@ -90,7 +90,7 @@ class Gateway:
         starts again. An exception from it abandons the call and reaches the caller.
         """
         channel = self._channel(name)
-        if getattr(channel.settings, "opens_reasoning", None) and not request.prefill:
+        if getattr(channel.settings, "opens_reasoning", False) and not request.prefill:
             return _with_opening_tag(channel, request, on_text)
         return channel.ask(request, on_text)
 

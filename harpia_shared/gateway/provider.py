@@ -46,7 +46,13 @@ class ModelSettings(ProviderSettings):
     top_p: float | None = Field(default=None, ge=0, le=1)
     max_tokens: int | None = Field(default=None, ge=1)
     seed: int | None = None
-    opens_reasoning: bool | None = None  # the chat template writes <think>, so replies lack it
+    opens_reasoning: bool = False  # the chat template writes <think>, so replies lack it
+
+    def identity(self) -> dict[str, Any]:
+        named = super().identity()
+        if not self.opens_reasoning:  # replies cached without this setting stay in use
+            del named["opens_reasoning"]
+        return named
 
 
 class Call:

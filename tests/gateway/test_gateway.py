@@ -138,7 +138,12 @@ def test_the_fingerprint_follows_answers_and_ignores_keys_and_limits():
         entry = {"name": "m", "class": "GPTAnswerProvider", "settings": {"model": "a", **settings}}
         return gateway_of(entry).fingerprint("m")
 
-    same = [{}, {"api_key": "k"}, {"api_key_env": "K"}, {"timeout": 1, "concurrency": 2}]
+    same = [
+        {},
+        {"api_key": "k"},
+        {"api_key_env": "K"},
+        {"timeout": 1, "concurrency": 2, "opens_reasoning": False},
+    ]
     different = [{}, {"model": "b"}, {"temperature": 0}, {"base_url": "http://127.0.0.1/v1"}, {"seed": 1}]
     assert len({fingerprint(**each) for each in same}) == 1
     assert len({fingerprint(**each) for each in different}) == len(different)
