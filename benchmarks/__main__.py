@@ -5,7 +5,19 @@ from pathlib import Path
 
 from benchmarks.workload import write_seeded_task
 
-SUITES = ("lab", "gateway", "served", "results", "survey", "judge", "aws", "coverage", "scaling", "twin")
+SUITES = (
+    "lab",
+    "gateway",
+    "served",
+    "results",
+    "survey",
+    "judge",
+    "aws",
+    "coverage",
+    "scaling",
+    "twin",
+    "limits",
+)
 
 
 def main() -> None:
