@@ -32,9 +32,8 @@ def _rows(file: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
     present = [column for column in columns if column in file.schema_arrow.names]
     size = 0
     for batch in file.iter_batches(_rows_at_once(file.metadata), columns=present or None):
-        for (
-            row
-        ) in batch.to_pylist():  # a text that many rows share is stored once, so only this shows the size
+        # A text that many rows share is stored once, so only the decoded rows show the size.
+        for row in batch.to_pylist():
             if (size := size + _text_bytes(row)) > limits.FILE_BYTES:
                 raise _too_large()
             yield row
