@@ -1,5 +1,6 @@
 """An empty store of each back end."""
 
+import pickle
 from functools import cache
 from uuid import uuid4
 
@@ -9,8 +10,17 @@ from botocore.loaders import JSONFileLoader
 from harpia_infra.moto_backend import create_stack, running_moto
 from harpia_shared.storage.local.store import open_local_store
 
-# Each new boto3 session would parse megabytes of the same service descriptions.
-JSONFileLoader.load_file = staticmethod(cache(JSONFileLoader().load_file))
+_parse = JSONFileLoader().load_file
+
+
+@cache
+def _pickled(path):
+    return pickle.dumps(_parse(path))
+
+
+# Each new boto3 session would parse megabytes of the same service descriptions. Each gets its own copy,
+# because a client edits S3's, and moto routes by the original.
+JSONFileLoader.load_file = staticmethod(lambda path: pickle.loads(_pickled(path)))
 
 
 @pytest.fixture(scope="session")
