@@ -6,7 +6,8 @@ PACKAGES := harpia harpia_shared functions infra model_endpoints
 WEB_FILES := "site/pages/**/*.{js,css,json}"
 BUILD_SITE := NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet --config-file site/mkdocs.yml
 PAGES := functions/harpia_functions/pages/index.html
-PAGE_SOURCES := README.md $(shell find site docs -name __pycache__ -prune -o -print; find harpia_shared -name "*.py")
+# With their slashes, the two folders are not the targets of the same names.
+PAGE_SOURCES := README.md $(shell find site/ docs/ -name __pycache__ -prune -o -print; find harpia_shared -name "*.py")
 
 # Nothing is compiled ahead, so Python must keep what it compiles: tests start hundreds of processes.
 unexport PYTHONDONTWRITEBYTECODE
