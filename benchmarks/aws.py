@@ -9,13 +9,14 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import httpx2
 
+from benchmarks.survey_crowd import QUESTIONS
 from benchmarks.workload import instances_of, repeated, write_task
 from harpia_infra.functions import FUNCTIONS, PYTHON, Function
 from harpia_infra.moto_backend import REGION, MotoStack, create_stack, running_moto
@@ -28,7 +29,11 @@ _ROOT = Path(__file__).parents[1]
 _ZIPS = _ROOT / "dist/lambda"
 _PYTHON = _ROOT / f".tools/lambda-python/bin/python{PYTHON}"
 _BY_NAME = {function.name: function for function in FUNCTIONS}
-_FIRST_PATHS = {"gateway": "/gateway/list", "lab": "/api/v1/runs"}
+_FIRST_REQUESTS = {
+    "gateway": ("GET", "/gateway/list"),
+    "survey": ("POST", "/api/v1/survey/place"),
+    "lab": ("GET", "/api/v1/runs"),
+}
 _STARTS = 5
 
 Invoke = Callable[[dict[str, Any]], dict[str, Any]]
@@ -80,6 +85,20 @@ class _Deployment:
             "requestContext": {"stage": "api"},
         }
 
+    def ask(self, function: Invoke, method: str, path: str, body: object = None) -> tuple[Any, Counter[str]]:
+        """The reply, and the AWS calls that it took."""
+        done = function(self.request(method, f"/api/v1/{path}", body))
+        return json.loads(done["reply"].get("body") or "{}"), Counter(done["calls"])
+
+    def as_evaluator(self) -> "_Deployment":
+        """With the token of an invitation to a new study."""
+        definition = {"title": "Bench", "kind": "single", "model": "demo", "questions": QUESTIONS}
+        with self.process(_BY_NAME["lab"]) as lab:
+            study, _ = self.ask(lab, "POST", "studies", definition)
+            self.ask(lab, "PUT", f"studies/{study['id']}/state", {"state": "open"})
+            invited, _ = self.ask(lab, "POST", f"studies/{study['id']}/invitations", {"count": 1})
+        return replace(self, key=invited["links"][0]["path"].partition("#")[2])
+
     def delivery(self, queue: Queue, message: dict[str, Any]) -> dict[str, Any]:
         name = self.stack.resources.queues[queue].rpartition("/")[2]
         record = {
@@ -123,7 +142,8 @@ def _cold_starts(deployment: _Deployment) -> None:
     late = {"job": "run.plan", "arguments": {"owner": "bench", "run": "deleted"}}
     for function in FUNCTIONS:
         if function.routes:
-            event = deployment.request("GET", _FIRST_PATHS.get(function.name, "/api/v1/health"))
+            caller = deployment.as_evaluator() if function.name == "survey" else deployment
+            event = caller.request(*_FIRST_REQUESTS[function.name])
         else:
             event = deployment.delivery(function.queues[0], late)
         seconds = []
@@ -149,9 +169,9 @@ def _scored(deployment: _Deployment, task: Path) -> dict[str, float]:
         lab, workers = processes.enter_context(deployment.process(_BY_NAME["lab"])), {}
 
         def ask(method: str, path: str, body: object = None) -> Any:
-            done = lab(deployment.request(method, f"/api/v1/{path}", body))
-            calls.update(done["calls"])
-            return json.loads(done["reply"].get("body") or "{}")
+            reply, made = deployment.ask(lab, method, path, body)
+            calls.update(made)
+            return reply
 
         target = ask("POST", "uploads", {"filename": task.name, "size": task.stat().st_size})
         httpx2.put(target["url"], content=task.read_bytes(), timeout=120).raise_for_status()
