@@ -101,6 +101,20 @@ def test_the_commands_reach_a_study_on_the_aws_back_end(server, monkeypatch):
     assert means[0]["value"] == pytest.approx(found["ratings_only"]["value"])
 
 
+def test_the_commands_reach_a_study_on_a_stack(moto_stack, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", moto_stack.endpoint)
+    deployed = InProcess(moto_stack.open_store())
+    stack, run = f"--stack={moto_stack.resources.table.removesuffix('-data')}", run_of("run", [1, 2, 5, 4])
+    assert "--url" in refusal("lab", "review", run, stack)
+    done = invoke("lab", "review", run, "--url=https://example.org", stack)
+    rate(deployed, done.stdout.strip())
+    _, *calibrate = shlex.split(done.stderr.partition("As ratings come in: ")[2])
+    found = finding(*calibrate)
+    assert (found["rated"], found["ratings_only"]["value"]) == (4, (1 + 2 + 5 + 4) / 4)
+    assert finding("stats", "means", "--study", calibrate[3], stack)["means"][0]["value"] == 3
+    assert json.loads(invoke("survey", "list", "--json").stdout) == []
+
+
 def test_two_runs_are_rated_on_the_same_instances(api):
     old, new = run_of("old", np.arange(40) % 3 + 1), run_of("new", np.arange(40) % 4 + 2)
     opened = json.loads(invoke("lab", "review", old, new, "--sample", 10, "--json").stdout)
