@@ -46,16 +46,28 @@ def widest_gap(groups: Sequence[Count]) -> tuple[float, Interval]:
 
 def mean_over_trials(scenarios: Sequence[Sequence[float]]) -> Figure:
     """The mean of the scenarios' means. Differences between scenarios are no noise, as they are fixed."""
-    means = [fmean(values) for values in scenarios]
     if sum(map(len, scenarios)) < 2:
-        return Figure(means[0], None, "an interval needs two trials")
+        return Figure(fmean(scenarios[0]), None, "an interval needs two trials")
+    return growing_mean(scenarios)(1)
+
+
+def growing_mean(scenarios: Sequence[Sequence[float]]) -> Callable[[float], Figure]:
+    """That mean, of two trials or more, if the trials grew by a factor and kept their spread."""
+    means = [fmean(values) for values in scenarios]
+    value, count = fmean(means), len(means)
     if min(map(len, scenarios)) < 2:  # then the two kinds of spread cannot be told apart
-        return Figure.around(fmean(means), variance(means) / len(means), len(means) - 1)
-    parts = [(variance(values) / len(values), len(values) - 1) for values in scenarios]
-    if not (total := sum(part for part, _ in parts)):
-        return Figure.around(fmean(means), 0, 1)
-    degrees = 1 / sum((part / total) ** 2 / own for part, own in parts)  # Satterthwaite's
-    return Figure.around(fmean(means), total / len(means) ** 2, max(1, degrees))
+        spread = variance(means)
+        return lambda factor: Figure.around(value, spread / (count * factor), count * factor - 1)
+    spreads = [(variance(values), len(values)) for values in scenarios]
+
+    def grown(factor: float) -> Figure:
+        parts = [(spread / (trials * factor), trials * factor - 1) for spread, trials in spreads]
+        if not (total := sum(part for part, _ in parts)):
+            return Figure.around(value, 0, 1)
+        degrees = 1 / sum((part / total) ** 2 / own for part, own in parts)  # Satterthwaite's
+        return Figure.around(value, total / count**2, max(1, degrees))
+
+    return grown
 
 
 def trials_to_settle(trials: int, settles: Callable[[float], bool]) -> int | None:

@@ -12,7 +12,7 @@ from harpia_shared.stats.prediction import ratings_needed
 from harpia_shared.tasks.ratings import Ratings, Reading
 from harpia_shared.twin.report import Measured
 from harpia_shared.twin.requirements import Human
-from harpia_shared.twin.verdicts import settle, shrinking
+from harpia_shared.twin.verdicts import verdict_of
 
 # The ratings that a requirement cites, and the scores of its run if it names one.
 ReadEvidence = Callable[[Human, Reading], tuple[Ratings, ScoreTable | None]]
@@ -39,13 +39,18 @@ def cite(human: Human, read: ReadEvidence) -> Measured:
     if estimate.value is None or estimate.ci95 is None:
         found.notes.append(f"There is no verdict: {estimate.reason}.")
         return found
-    settle(found, shrinking(estimate.value, estimate.ci95))
+    found.ci95, found.verdict = estimate.ci95, verdict_of(estimate.ci95, human.min, human.max)
     if scores and not calibration.random:
-        found.verdict, found.more_trials = "inconclusive", None
+        found.verdict = "inconclusive"
         found.notes.append("There is no verdict from a sample that is not known to be random.")
     elif scores and found.verdict == "inconclusive":
         limit = human.max if human.min is None else human.min
         found.more_trials = _more_ratings(calibration, abs(estimate.value - (limit or 0)))
+    elif found.verdict == "inconclusive":  # a count of ratings would not say whose, or of what
+        mean = means.means[0]
+        found.notes.append(
+            f"These are of {mean.items:,} item(s) and {mean.raters:,} rater(s). More of both may settle it."
+        )
     return found
 
 

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 
-from harpia_shared.stats.rates import mean_over_trials, pass_power, widest_gap
+from harpia_shared.stats.figure import Figure
+from harpia_shared.stats.rates import growing_mean, mean_over_trials, pass_power, widest_gap
 from harpia_shared.twin.latency import measure_latency
 from harpia_shared.twin.outcomes import Row
 from harpia_shared.twin.plan import group_of
-from harpia_shared.twin.report import Measured
+from harpia_shared.twin.report import Bounds, Measured
 from harpia_shared.twin.requirements import Consistency, ErrorRate, Parity, Requirement
 from harpia_shared.twin.scoring import PASSED, Outcome
 from harpia_shared.twin.tracing import by_call, parts_of, traced
 from harpia_shared.twin.trials import Turn
-from harpia_shared.twin.verdicts import settle, share_interval, shown, shrinking
+from harpia_shared.twin.verdicts import settle, share_interval, shown
 
 
 def measure(requirement: Requirement, rows: list[Row]) -> Measured:
@@ -95,13 +96,20 @@ def _usage(kind: str, most: float, rows: list[Row]) -> Measured:
     for part in found.scenarios:
         part.passed = None
     if found.trials:
-        figure = mean_over_trials([values for values in by_scenario.values() if values])
+        amounts = [values for values in by_scenario.values() if values]
+        figure = mean_over_trials(amounts)
         found.observed = figure.value
         found.summary = f"The mean {kind} of a conversation, over {found.trials:,} trials."
-        if figure.value is not None and figure.ci95:
-            settle(found, shrinking(figure.value, (max(0, figure.ci95[0]), figure.ci95[1])))
+        if figure.ci95:
+            grown = growing_mean(amounts)
+            settle(found, lambda factor: _from_zero(grown(factor)))
         found.notes += [f"There is no verdict: {figure.reason}."] if figure.reason else []
     return found
+
+
+def _from_zero(figure: Figure) -> Bounds:
+    assert figure.ci95
+    return max(0, figure.ci95[0]), figure.ci95[1]
 
 
 def _consistency(wanted: Consistency, rows: list[Row]) -> Measured:

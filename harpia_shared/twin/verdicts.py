@@ -33,19 +33,6 @@ def share_interval(share: float, trials: float) -> tuple[float, float]:
     return (0.0 if share == 0 else low), (1.0 if share == 1 else high)
 
 
-def shrinking(value: float, bounds: tuple[float, float]) -> Callable[[float], Bounds]:
-    """An interval whose sides shrink as the root of the trials."""
-    low, high = bounds
-    return lambda factor: (
-        bounds
-        if factor == 1
-        else (
-            value - (value - low) / factor**0.5,
-            value + (high - value) / factor**0.5,
-        )
-    )
-
-
 def shown(value: float | None, unit: str, digits: int = 3) -> str:
     if value is None:
         return "?"

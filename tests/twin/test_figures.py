@@ -128,6 +128,17 @@ def test_tokens_and_cost_are_for_a_conversation(twin):
     assert (silent.verdict, silent.unmeasured) == ("inconclusive", {"the system reported no tokens": 3})
 
 
+@pytest.mark.parametrize("limit", [75, 100, 60, 40])
+def test_the_trials_that_would_settle_a_mean(twin, limit):
+    """Student's point falls from 12.7 as trials are added, which narrows it far more than their root."""
+    used = in_turn([Reply(text="ok", input_tokens=0, output_tokens=n) for n in (60, 80)])
+    found, spread = twin({"tokens": limit}, used, trials=2, concurrency=1), np.std([60, 80], ddof=1)
+    needed = next(
+        n for n in itertools.count(2) if stats.t.ppf(0.975, n - 1) * spread / n**0.5 < abs(limit - 70)
+    )
+    assert (found.verdict, found.more_trials) == ("inconclusive", needed - 2)
+
+
 def test_the_mean_of_two_scenarios_has_welchs_interval():
     a, b = [3.0, 5, 4, 9], [100.0, 130, 90]
     low, high = stats.ttest_ind(a, [-one for one in b], equal_var=False).confidence_interval()
@@ -193,6 +204,15 @@ def test_a_human_rating_is_cited(twin, tmp_path):
     assert found[0].ci95 == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
     with pytest.raises(ValueError, match="name one under 'system'"):
         twin({"human": {"ratings": "ratings.csv", "question": "quality", "min": 4}})
+
+
+def test_no_count_of_ratings_is_promised_for_a_plain_mean(twin, tmp_path):
+    """These two raters disagree, and no number of their own ratings would settle it."""
+    rows = [f"{item},{rater},quality,{rater + item % 2}" for item in range(20) for rater in (3, 4)]
+    (tmp_path / "ratings.csv").write_text("item,rater,question,value\n" + "\n".join(rows))
+    found = twin({"human": {"ratings": "ratings.csv", "question": "quality", "min": 3.5}})
+    assert (found.verdict, found.more_trials) == ("inconclusive", None)
+    assert "20 item(s) and 2 rater(s)" in found.notes[-1]
 
 
 @pytest.mark.parametrize(("sampling", "verdict"), [("random", "met"), ("", "inconclusive")])
