@@ -7,7 +7,7 @@ from typing import Any
 from harpia_shared.errors import InputError, missing_extra
 from harpia_shared.tasks import limits
 
-_MOST_ROWS_AT_ONCE = 1000
+_MOST_ROWS_AT_ONCE = 16  # a row of lists may repeat one stored text any number of times
 
 
 def parquet_rows(content: bytes, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
@@ -20,6 +20,8 @@ def parquet_rows(content: bytes, columns: Sequence[str]) -> Iterator[dict[str, A
         yield from _rows(parquet.ParquetFile(arrow.BufferReader(content)), columns)
     except InputError:
         raise
+    except MemoryError:
+        raise InputError("its rows unpack to more than the memory holds") from None
     except (ValueError, OSError, arrow.ArrowException) as error:
         raise InputError(f"not a readable Parquet file: {error}") from None
 
@@ -40,11 +42,11 @@ def _rows(file: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
 
 
 def _rows_at_once(metadata: Any) -> int:
-    """Few enough that they fit even if each is as large as the group that holds it."""
+    """Few enough that they fit even if all share one text as large as their group."""
     sizes = [metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups)]
     if sum(sizes) > limits.FILE_BYTES:
         raise _too_large()
-    return int(min(_MOST_ROWS_AT_ONCE, max(1, limits.FILE_BYTES // 10 // max(1, *sizes))))
+    return int(min(_MOST_ROWS_AT_ONCE, max(1, limits.FILE_BYTES // max(1, *sizes))))
 
 
 def _text_bytes(value: object) -> int:

@@ -140,19 +140,25 @@ def test_parquet_is_limited_by_what_it_unpacks_to(tmp_path, monkeypatch, limit, 
         read_labelled(path)
 
 
-@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("shared", ["when written", "in a dictionary", "within lists"])
 def test_a_text_that_parquet_rows_share_counts_for_each(tmp_path, monkeypatch, shared):
     import pyarrow
     import pyarrow.parquet
 
-    feedback = pyarrow.array(["a" * 200_000] * 100)
-    table = pyarrow.Table.from_pylist([recon_row("Q", "A", 4)] * 100).select(["messages", "orig_score"])
-    table = table.append_column("orig_feedback", feedback.dictionary_encode() if shared else feedback)
-    pyarrow.parquet.write_table(table, tmp_path / "rows.parquet")
-    monkeypatch.setattr("harpia_shared.tasks.limits.FILE_BYTES", 1_000_000)
+    row = recon_row("Q", "A", 4)
+    if shared == "within lists":
+        row["messages"] += [{"role": "assistant", "content": "a" * 500}] * 500
+        table = pyarrow.Table.from_pylist([row] * 100)
+    else:
+        feedback = pyarrow.array(["a" * 200_000] * 100)
+        feedback = feedback.dictionary_encode() if shared == "in a dictionary" else feedback
+        table = pyarrow.Table.from_pylist([row] * 100).select(["messages", "orig_score"])
+        table = table.append_column("orig_feedback", feedback)
+    pyarrow.parquet.write_table(table, tmp_path / "rows.parquet", write_statistics=False)
+    monkeypatch.setattr("harpia_shared.tasks.limits.FILE_BYTES", 2_000_000)
     tracemalloc.start()
     try:
-        with pytest.raises(InputError, match="1,000,000 bytes when unpacked"):
+        with pytest.raises(InputError, match="2,000,000 bytes when unpacked"):
             read_labelled(tmp_path / "rows.parquet")
         assert tracemalloc.get_traced_memory()[1] < 10_000_000  # all the rows would take 20 MB
     finally:
