@@ -4,6 +4,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], right: Collection[int] = ()) -> str:
@@ -17,6 +18,11 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]], right: Collec
         return gap + cell if column in right else cell + gap
 
     return "\n".join("  ".join(map(padded, range(len(widths)), line)).rstrip() for line in lines)
+
+
+def money(amount: float) -> str:
+    """Four significant digits, never with an exponent."""
+    return f"{Decimal(f'{amount:.4g}'):,f}"
 
 
 def _width(text: str) -> int:

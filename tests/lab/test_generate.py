@@ -44,6 +44,12 @@ def answers(task):
     return [instance["actual-output"] for instance in task["instances"]]
 
 
+def test_a_small_cost_is_printed_without_an_exponent(model, tmp_path):
+    command = [word for word in GENERATE if word != "--json"]
+    done = harpia(*command, write_json(tmp_path / "task.json", questions("a")), cwd=tmp_path)
+    assert "Cost: 0.000044." in done.stdout  # 7 tokens at 2 a million, and 3 at 10
+
+
 def test_missing_answers_are_filled_and_nothing_is_lost(generate, model, tmp_path):
     heading = {
         "name": "Costa",

@@ -13,7 +13,7 @@ from harpia.cli.framework import EXIT_FAILED, Command, data_folder, say, show
 from harpia.cli.gateway.configured import configured_gateway
 from harpia.cli.lab.summary import counted, warnings_block
 from harpia.cli.lab.task_options import split_pair
-from harpia.cli.tables import progress_bar
+from harpia.cli.tables import money, progress_bar
 from harpia_shared.errors import InputError
 from harpia_shared.gateway.cache import SqliteCache
 from harpia_shared.lab.generate import Generation, Recipe, Report
@@ -119,7 +119,7 @@ def _text(report: Report) -> str:
     line = f"{report.answered:,} answered" + (f" ({among})" if among else "")
     line += f", {report.failed:,} failed, {report.kept:,} kept"
     line += f", {report.not_asked:,} not asked." if report.not_asked else "."
-    blocks = [line + (f" Cost: {report.cost:.4g}." if report.cost is not None else "")]
+    blocks = [line + (f" Cost: {money(report.cost)}." if report.cost is not None else "")]
     if report.stopped:
         blocks.append(f"Stopped early, since every call would fail: {report.stopped}")
     if report.failures:

@@ -8,7 +8,7 @@ import click
 
 from harpia.cli.framework import data_folder, shared_option, show
 from harpia.cli.lab.task_options import Function
-from harpia.cli.tables import table
+from harpia.cli.tables import money, table
 from harpia_shared.metrics.models import Models, local_models
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def show_forecasts(forecasts: Mapping[str, "Forecast"]) -> None:
             f"{one.cached:,}",
             f"about {one.input_tokens:,}",
             f"at most {one.most_output_tokens:,}",
-            "no prices set" if one.cost is None else f"{one.cost[0]:.4g} to {one.cost[1]:.4g}",
+            "no prices set" if one.cost is None else " to ".join(map(money, one.cost)),
         )
         for name, one in forecasts.items()
     ]
