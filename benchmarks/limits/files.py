@@ -86,7 +86,7 @@ def conversation(capped: Capped) -> None:
 
 
 def twin_tables(capped: Capped) -> None:
-    """A Twin file with 50 tables, of 20 MB and 100,000 rows in all:"""
+    """A Twin file with 50 tables, of 20 MB and 100,000 rows in all; one table is run:"""
 
     def submit(tables: list[str], refused: str = "") -> str:
         scenarios = [{"id": f"s{at}", "table": table} for at, table in enumerate(tables)]
